@@ -1,0 +1,5 @@
+import sys
+
+from quantpls.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Forecast errors, and tests that stay valid when horizons overlap."""

@@ -1,0 +1,25 @@
+"""How long work reports its progress. Silent unless a listener, such as the command line, is set."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Listener = Callable[[str, int, int], None]
+
+_listener: ContextVar[Listener | None] = ContextVar("progress_listener", default=None)
+
+
+def report_progress(task: str, done: int, total: int) -> None:
+    """Tells the listener that `done` of the `total` steps of `task` are finished."""
+    if listener := _listener.get():
+        listener(task, done, total)
+
+
+@contextmanager
+def listening(listener: Listener | None) -> Iterator[None]:
+    """Sends progress to `listener` within the block; `None` silences it."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -1,0 +1,63 @@
+"""Threads across batches of array work, with BLAS held to one thread each."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Beyond this, threads mostly queue for the interpreter lock.
+MOST_THREADS = 8
+
+
+def thread_count() -> int:
+    """The cores that this process may use, up to `MOST_THREADS`."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_THREADS)
+
+
+class Workers:
+    """A pool whose `map` is lazy, so that results never pile up in memory."""
+
+    def __init__(self, pool: ThreadPoolExecutor) -> None:
+        self._pool = pool
+
+    def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        """Results in order, computed a few items ahead of the reader."""
+        ahead = 3 * thread_count()
+        waiting: deque[Future[Outcome]] = deque()
+        for item in items:
+            waiting.append(self._pool.submit(function, item))
+            if len(waiting) > ahead:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+    def each(self, function: Callable[[Item], object], items: Iterable[Item]) -> None:
+        """Calls `function` on every item, for what it writes."""
+        deque(self.map(function, items), maxlen=0)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found.
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def workers() -> Iterator[Workers]:
+    """A pool for the length of the block. Work not yet begun is dropped on an error or Ctrl-C."""
+    pool = ThreadPoolExecutor(thread_count())
+    with _libraries().limit(limits=1, user_api="blas"):
+        try:
+            yield Workers(pool)
+        finally:
+            pool.shutdown(cancel_futures=True)
