@@ -1,0 +1,32 @@
+"""What the engine needs to know of a method. Each is one file in `methods/`, named as users name it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from quantpls.arrays import Floats
+from quantpls.models.components import Components
+from quantpls.models.training import Training
+from quantpls.settings.model import Model
+
+
+@dataclass(frozen=True)
+class Method:
+    """A linear method that fits all its candidates at once."""
+
+    fit: Callable[[Training, Model], Components | Floats]
+    """Gives components, or else standardised coefficients (B, candidates, q, p)."""
+    parameter: str | None = None
+    """The name of what is tuned."""
+    values: Sequence[float] = (0,)
+    """Its candidates, the simplest model first. Those of `ncomp` come from the settings."""
+
+    def candidates(self, model: Model, signals: int) -> Sequence[float]:
+        return range(1, model.components(signals) + 1) if self.parameter == "ncomp" else self.values
+
+    def is_tuned(self, model: Model) -> bool:
+        return self.parameter is not None and not (self.parameter == "ncomp" and model.ncomp)
+
+
+def load_method(name: str) -> Method:
+    return import_module(f"quantpls.models.methods.{name}").METHOD
