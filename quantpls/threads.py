@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -34,7 +35,8 @@ class Workers:
         ahead = 3 * thread_count()
         waiting: deque[Future[Outcome]] = deque()
         for item in items:
-            waiting.append(self._pool.submit(function, item))
+            # The context carries NumPy's handling of floating-point errors.
+            waiting.append(self._pool.submit(copy_context().run, function, item))
             if len(waiting) > ahead:
                 yield waiting.popleft().result()
         while waiting:

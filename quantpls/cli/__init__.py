@@ -1,7 +1,9 @@
 """The command line. Each module of `commands` adds one command and imports what it needs when run."""
 
 import argparse
+import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -24,10 +26,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(own)
         own.set_defaults(execute=command.execute)
     options = parser.parse_args(arguments)
+    if arguments is None:
+        # Being terminated then cleans up as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A terminal that lacks a sign such as ² must not fail a finished run.
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         return options.execute(options) or 0
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Python would complain again on flushing.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except (QuantplsError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        from quantpls.cli.terminal import printable
+
+        print(printable(f"error: {error}"), file=sys.stderr)
         return USER_ERROR
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -1,1 +1,1 @@
-"""Sums, preprocessing and solvers. Arrays only: no dates. A leading axis, where present, is a batch of fits."""
+"""Sums, preprocessing and solvers: arrays only, no dates. A leading axis B is a batch of fits."""

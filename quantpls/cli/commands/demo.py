@@ -1,0 +1,16 @@
+"""Run a study of 30 Fama-French portfolios, offline, and write its report."""
+
+from argparse import ArgumentParser, Namespace
+
+from quantpls.bundled import bundled_folder
+from quantpls.cli.output import add_output_arguments, run_into_folder
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_output_arguments(parser, default="quantpls-demo")
+
+
+def execute(options: Namespace) -> None:
+    from quantpls.study import Study
+
+    run_into_folder(Study.load(bundled_folder("strategies") / "french_rotation" / "study.toml").run, options)

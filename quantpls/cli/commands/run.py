@@ -1,0 +1,36 @@
+"""Run a walk-forward study, backtest its forecasts and write the report."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from quantpls.cli.output import add_output_arguments, add_study_argument, run_into_folder
+
+if TYPE_CHECKING:
+    from quantpls.results.result import Result
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_study_argument(parser)
+    add_output_arguments(parser)
+    parser.add_argument(
+        "--previous", type=Path, metavar="DIR", help="report forecasts that differ from this run's"
+    )
+
+
+def execute(options: Namespace) -> None:
+    from quantpls.results.result import load_result
+    from quantpls.study import Study
+
+    study = Study.load(options.study)
+    previous = load_result(options.previous).frame("forecasts") if options.previous else None
+
+    def compute() -> "Result":
+        result = study.run()
+        if previous is not None:
+            from quantpls.results.revisions import changed_forecasts
+
+            result = result.including(changed_forecasts(previous, result.frame("forecasts")))
+        return result
+
+    run_into_folder(compute, options)

@@ -1,0 +1,31 @@
+"""Print a study's windows and inner folds with their real dates. Nothing is fitted."""
+
+from argparse import ArgumentParser, Namespace
+
+from quantpls.cli.output import add_study_argument
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_study_argument(parser)
+    parser.add_argument(
+        "--folds", action="store_true", help="list the folds of every window, not only the first"
+    )
+
+
+def execute(options: Namespace) -> None:
+    from quantpls.cli.terminal import print_table
+    from quantpls.data.calendar import show_date
+    from quantpls.study import Study
+
+    plan = Study.load(options.study).planned()
+    folds = plan.fold_table()
+    tables = {
+        f"{len(plan):,} windows, with an embargo of {plan.embargo} dates. Both ends are included.": plan.window_table(),
+        "\nInner folds:" if options.folds else "\nInner folds of the first window (--folds lists all):": (
+            folds if options.folds else folds.filter(window=0)
+        ),
+    }
+    for title, table in tables.items():
+        if table.height:
+            print(title)
+            print_table(table.columns, ([*map(show_date, row)] for row in table.iter_rows()))

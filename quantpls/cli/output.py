@@ -1,0 +1,33 @@
+"""What the commands that write a run folder share."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from quantpls.results.result import Result
+
+
+def add_study_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("study", type=Path, metavar="STUDY.toml", help="the study file")
+
+
+def add_output_arguments(parser: ArgumentParser, default: str | None = None) -> None:
+    where = "the run folder to write" + (f" (default: {default})" if default else "")
+    parser.add_argument("--out", type=Path, metavar="DIR", default=default, required=not default, help=where)
+    parser.add_argument("--force", action="store_true", help="replace an earlier run in DIR")
+    parser.add_argument("--csv", action="store_true", help="write the tables as CSV too")
+
+
+def run_into_folder(compute: Callable[[], "Result"], options: Namespace) -> None:
+    """Computes a result, saves it in `options.out`, and prints what it found."""
+    from quantpls.cli.terminal import print_result, progress_bar
+    from quantpls.results.folder import REPORT, check_destination
+
+    check_destination(options.out, options.force)
+    with progress_bar():
+        result = compute()
+        result.save(options.out, force=options.force, csv=options.csv)
+    print_result(result)
+    print(f"\nReport: {options.out / REPORT}")

@@ -1,0 +1,43 @@
+"""The errors of many linear models on held-out rows, from the rows' sums where that is cheaper."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from quantpls.arrays import Floats
+from quantpls.models.sample import Sample
+
+
+class HeldOut(NamedTuple):
+    """Weighted sums over held-out rows, of u = prediction − training mean and e = label − training mean."""
+
+    uu: Floats  # (B, candidates, q)
+    ue: Floats  # (B, candidates, q)
+    ee: Floats  # (B, 1, q)
+    weight: Floats  # (B, 1, 1)
+
+    @property
+    def squared_error(self) -> Floats:
+        return np.maximum(self.ee - 2 * self.ue + self.uu, 0)
+
+
+def held_out(
+    sample: Sample, coefficients: Floats, fill: Floats, offset: Floats, label_mean: Floats
+) -> HeldOut:
+    """For `coefficients` (B, candidates, q, p) in own units, and the preprocessing that they came with."""
+    batch, candidates, labels, signals = coefficients.shape
+    models, loose = candidates * labels, sample.weights.shape[1]
+    flat = coefficients.reshape(batch, models, signals)
+    if sample.core is None and loose * models < signals * (loose + models):
+        z, y = sample.loose_rows(fill, label_mean)
+        u = (flat @ z).reshape(batch, candidates, labels, loose)
+        uu, ue, u_sum = np.vecdot(u, u), np.vecdot(u, y[:, None, 1:]), np.vecdot(u, y[:, None, :1])
+        sums, squares = np.vecdot(y, y[:, :1]), np.vecdot(y, y)
+    else:
+        zz, yz, sums, squares = sample.products(fill, label_mean)
+        uu = np.vecdot((flat @ zz).reshape(coefficients.shape), coefficients)
+        ue, u_sum = np.vecdot(coefficients, yz[:, None, 1:]), np.matvec(flat, yz[:, 0]).reshape(uu.shape)
+    # The sums are about `fill`, and the model is centred on `fill` + `offset`.
+    level, weight = np.matvec(flat, offset).reshape(uu.shape), sums[:, None, :1]
+    uu += level * (level * weight - 2 * u_sum)
+    return HeldOut(uu, ue - level * sums[:, None, 1:], squares[:, None, 1:], weight)

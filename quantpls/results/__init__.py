@@ -1,0 +1,1 @@
+"""What a study found, in memory and as a run folder."""

@@ -1,0 +1,184 @@
+"""Fits, validates and tunes every window in one pass over the rows."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from quantpls.arrays import Floats, Integers, divide
+from quantpls.models.components import Components
+from quantpls.models.controls import Controlled
+from quantpls.models.method import load_method
+from quantpls.models.moments import Moments
+from quantpls.models.sample import Sample
+from quantpls.models.training import Preprocessing, standardise
+from quantpls.models.validation import HeldOut, held_out
+from quantpls.progress import report_progress
+from quantpls.settings.model import Model
+from quantpls.threads import Workers
+from quantpls.walkforward.cores import Cores
+from quantpls.walkforward.fits import Fits, MethodFits
+from quantpls.walkforward.medians import range_medians
+from quantpls.walkforward.plan import Plan
+from quantpls.walkforward.rows import Spans, TrainingRows
+from quantpls.walkforward.schedule import Stage, batches, make_schedule, run_keys
+from quantpls.walkforward.tuner import choose, shrinkage
+
+
+def fit_windows(rows: TrainingRows, plan: Plan, model: Model, controls: Integers, pool: Workers) -> Fits:
+    """`controls` are positions among the signals."""
+    return _Pass(rows, plan, model, controls, pool).run()
+
+
+class _Pass:
+    """Threads write the results of their own batches into shared arrays, at places that never overlap."""
+
+    def __init__(
+        self, rows: TrainingRows, plan: Plan, model: Model, controls: Integers, pool: Workers
+    ) -> None:
+        self.rows, self.model, self.controls, self.pool = rows, model, controls, pool
+        self.fits = _empty_fits(rows, plan, model, len(controls))
+        per_fit = (self.fits.folds.uu.shape[2], len(rows.labels), rows.signal_count)
+        self.cells_per_fit = int(np.prod(per_fit))
+        self.schedule = make_schedule(rows, plan, self.cells_per_fit)
+        self.medians = range_medians(rows, self.schedule.fits, pool) if model.impute == "median" else None
+        # Fit i is held in slot i modulo this, until its last use.
+        self.slots = self.schedule.most_live_fits
+        self.coefficients = np.empty((self.slots, *per_fit))
+        self.unexplained = np.empty((self.slots, *per_fit[:2]))
+        self.preprocessing = _empty_preprocessing(self.slots, rows)
+
+    def run(self) -> Fits:
+        schedule = self.schedule
+        wanted = (run for stage in schedule.stages for run in stage.runs)
+        cores = Cores(wanted, partial(self.rows.tiles, pool=self.pool))
+        for done, stage in enumerate(schedule.stages):
+            report_progress("Fitting", done, len(schedule.stages))
+            held = Moments.stack([cores.take(run) for run in stage.runs]) if stage.runs else None
+            self._each_batch(self._fit, schedule.fits, stage.fits, stage, held)
+            self._each_batch(self._validate, schedule.validations, stage.validations, stage, held)
+            self._tune(stage.windows)
+        report_progress("Fitting", len(schedule.stages), len(schedule.stages))
+        self.fits.validation_rows[schedule.validated_window, schedule.validated_fold] = (
+            schedule.validations.stop - schedule.validations.start
+        )
+        return self.fits
+
+    def _each_batch(
+        self,
+        work: Callable[[Integers, Sample], None],
+        spans: Spans,
+        positions: Integers,
+        stage: Stage,
+        cores: Moments | None,
+    ) -> None:
+        keys = np.array([first << 32 | stop for first, stop in stage.runs])
+
+        def do(batch: Integers) -> None:
+            own = spans.take(batch)
+            core = cores.take(keys.searchsorted(run_keys(own))) if cores and own.has_core[0] else None
+            work(batch, self.rows.sample(own, core))
+
+        self.pool.each(do, batches(spans, positions, self.rows.signal_count, self.cells_per_fit))
+
+    def _fit(self, batch: Integers, sample: Sample) -> None:
+        fill = None if self.medians is None else self.medians[batch]
+        preprocessing, training = standardise(sample, self.model.scale, fill, self.rows.joint)
+        correlation_scale = divide(np.ones(1), training.label_variances)
+        controlled = Controlled(training, self.controls) if len(self.controls) else None
+        training = controlled.training if controlled else training
+        slots = batch % self.slots
+        for into, learned in zip(self.preprocessing, preprocessing, strict=True):
+            into[slots] = learned
+        places = batch.searchsorted(self.schedule.window_fit).clip(max=len(batch) - 1)
+        windows = np.flatnonzero(batch[places] == self.schedule.window_fit)
+        places = places[windows]
+
+        for fits in self.fits.methods.values():
+            found = fits.method.fit(training, self.model)
+            path = found.coefficients if isinstance(found, Components) else found
+            path = controlled.coefficients(path) if controlled else path
+            self.coefficients[slots, fits.candidates] = preprocessing.in_own_units(path)
+            if not isinstance(found, Components):
+                continue
+            explained = found.explained
+            left = training.label_variances[:, None] - explained.cumsum(axis=1) + explained
+            self.unexplained[slots, fits.candidates] = left * preprocessing.label_scale[:, None] ** 2
+            if fits.components:
+                weights, loadings, correlations = fits.components
+                for into, values in (
+                    (weights, found.weights[places, :, 0]),
+                    (loadings, found.loadings[places, :, 0]),
+                ):
+                    into[windows] = controlled.widened(values) if controlled else values
+                correlations[windows] = np.matvec(explained, correlation_scale)[places]
+
+    def _validate(self, batch: Integers, sample: Sample) -> None:
+        schedule, learned = self.schedule, self.preprocessing
+        slots = schedule.validated_fit[batch] % self.slots
+        found = held_out(
+            sample,
+            self.coefficients[slots],
+            learned.fill[slots],
+            learned.offset[slots],
+            learned.label_mean[slots],
+        )
+        for into, sums in zip(self.fits.folds, found, strict=True):
+            into[schedule.validated_window[batch], schedule.validated_fold[batch]] = sums
+
+    def _tune(self, windows: Integers) -> None:
+        slots = self.schedule.window_fit[windows] % self.slots
+        for into, learned in zip(self.fits.preprocessing, self.preprocessing, strict=True):
+            into[windows] = learned[slots]
+        uu, ue, ee, weight = (sums[windows] for sums in self.fits.folds)
+        label_weights = (
+            divide(np.ones(1), self.preprocessing.label_scale[slots] ** 2) if self.rows.joint else None
+        )
+        for fits in self.fits.methods.values():
+            own = HeldOut(uu[:, :, fits.candidates], ue[:, :, fits.candidates], ee, weight)
+            if fits.method.is_tuned(self.model):
+                unexplained = (
+                    self.unexplained[slots, fits.candidates] if fits.method.parameter == "ncomp" else None
+                )
+                fits.chosen[windows] = choose(own, self.model, label_weights, unexplained)
+            chosen = fits.chosen[windows]
+            fits.shrinkage[windows] = shrinkage(own, chosen)
+            fits.coefficients[windows] = self.coefficients[
+                slots[:, None], fits.candidates.start + chosen, np.arange(chosen.shape[1])
+            ]
+
+
+def _empty_preprocessing(count: int, rows: TrainingRows) -> Preprocessing:
+    fill, offset, multiplier = np.zeros((3, count, rows.signal_count))
+    low, high = np.full((2, count, rows.signal_count), np.nan)
+    label_mean, label_scale = np.full((2, count, len(rows.labels)), np.nan)
+    return Preprocessing(fill, offset, multiplier, low, high, label_mean, label_scale)
+
+
+def _empty_fits(rows: TrainingRows, plan: Plan, model: Model, controls: int) -> Fits:
+    (windows, folds), labels, signals = plan.validation_start.shape, len(rows.labels), rows.signal_count
+    methods, total = {}, 0
+    for name in (name for name, regressor in model.named_methods.items() if regressor is None):
+        method = load_method(name)
+        count = len(method.candidates(model, signals - controls))
+        components: tuple[Floats, Floats, Floats] | None = None
+        if method.parameter == "ncomp" and rows.joint:
+            weights, loadings = np.zeros((2, windows, count, signals))
+            components = weights, loadings, np.zeros((windows, count))
+        methods[name] = MethodFits(
+            method,
+            candidates=slice(total, total + count),
+            chosen=np.full((windows, labels), 0 if method.is_tuned(model) else count - 1),
+            coefficients=np.zeros((windows, labels, signals)),
+            shrinkage=np.zeros((windows, labels)),
+            components=components,
+        )
+        total += count
+    shapes = (total, labels), (total, labels), (1, labels), (1, 1)
+    return Fits(
+        _empty_preprocessing(windows, rows),
+        rows.bounds[plan.stop] - rows.bounds[plan.start],
+        methods,
+        HeldOut(*(np.zeros((windows, folds, *shape)) for shape in shapes)),
+        np.zeros((windows, folds), int),
+    )

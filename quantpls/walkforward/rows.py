@@ -1,0 +1,129 @@
+"""The rows that can be trained on, cut into tiles whose sums are computed once.
+
+A tile closes at the end of the first date that fills it. A range is its whole tiles, the core, and the
+loose rows on either side. As tiles depend neither on the windows nor on later data, neither does the
+rounding of any fit.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from quantpls.arrays import Floats, Integers
+from quantpls.data.panel import Panel
+from quantpls.data.store import SignalStore
+from quantpls.errors import QuantplsError
+from quantpls.models.moments import Moments
+from quantpls.models.sample import Sample
+from quantpls.threads import Workers
+
+LEAST_TILE_ROWS = 40
+# Loose rows are padded to a multiple of this, so that many ranges share a batch.
+PADDING = 16
+
+
+class Spans(NamedTuple):
+    """Ranges of training rows [start, stop), each with its core of tiles [first_tile, stop_tile)."""
+
+    start: Integers
+    stop: Integers
+    first_tile: Integers
+    stop_tile: Integers
+    head: Integers
+    """Loose rows before the core; all of them where there is no core."""
+    loose: Integers
+
+    def take(self, positions: Integers) -> "Spans":
+        return Spans(*(each[positions] for each in self))
+
+    @property
+    def has_core(self) -> np.ndarray:
+        return self.stop_tile > self.first_tile
+
+    @property
+    def padded(self) -> Integers:
+        return -(-self.loose // PADDING) * PADDING
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """The panel rows with every label and a weight above zero."""
+
+    signals: SignalStore
+    signal_count: int
+    panel_rows: Integers
+    labels: Floats  # (q, rows)
+    weights: Floats | None
+    bounds: Integers
+    """Date t has the training rows from `bounds[t]` up to `bounds[t + 1]`."""
+    joint: bool = True
+    """Whether the labels are the responses of one model, or separate studies on the same signals."""
+    kept_tiles: dict[int, Moments] | None = field(default=None, repr=False)
+    """Give a dictionary to keep the tiles for further studies on these rows."""
+
+    @classmethod
+    def of(cls, panel: Panel) -> "TrainingRows":
+        labels = np.stack([response.labels for response in panel.responses])
+        usable = ~np.isnan(labels).any(axis=0)
+        if panel.weights is not None:
+            usable &= panel.weights > 0
+        rows = np.flatnonzero(usable)
+        if not rows.size:
+            horizon = max(response.horizon for response in panel.responses)
+            raise QuantplsError(
+                f"No row has both a signal and a label, with horizon {horizon} and delay {panel.delay} on "
+                f"{len(panel.calendar)} dates. Check the target column, or shorten the horizon."
+            )
+        weights = None if panel.weights is None else panel.weights[rows]
+        bounds = np.searchsorted(rows, panel.bounds)
+        return cls(panel.signals, len(panel.signal_names), rows, labels.take(rows, axis=1), weights, bounds)
+
+    @property
+    def origin(self) -> int:
+        """The first date with a training row."""
+        return int(np.searchsorted(self.bounds, 0, side="right")) - 1
+
+    @cached_property
+    def tile_bounds(self) -> Integers:
+        # With as many rows as signals, the sums of a tile are about as large as its rows.
+        least = max(LEAST_TILE_ROWS, self.signal_count)
+        cuts = [0]
+        while (date := self.bounds.searchsorted(cuts[-1] + least)) < len(self.bounds):
+            cuts.append(self.bounds[date])
+        return np.array(cuts)
+
+    def tiles(self, numbers: Iterable[int], pool: Workers) -> Iterator[Moments]:
+        """The sums of these tiles, in order."""
+        return pool.map(self._tile, numbers)
+
+    def _tile(self, number: int) -> Moments:
+        if self.kept_tiles is not None and number in self.kept_tiles:
+            return self.kept_tiles[number]
+        rows = slice(*self.tile_bounds[number : number + 2])
+        weights = None if self.weights is None else self.weights[rows]
+        tile = Moments.of(self.signals.read(self.panel_rows[rows]), self.labels[:, rows], weights)
+        if self.kept_tiles is not None:
+            self.kept_tiles[number] = tile
+        return tile
+
+    def spans(self, start: Integers, stop: Integers) -> Spans:
+        cuts = self.tile_bounds
+        first, last = np.searchsorted(cuts, start), np.searchsorted(cuts, stop, side="right") - 1
+        first, last = np.where(last > first, [first, last], 0)
+        head = np.where(last > first, cuts[first], stop) - start
+        return Spans(start, stop, first, last, head, stop - start - (cuts[last] - cuts[first]))
+
+    def sample(self, spans: Spans, core: Moments | None) -> Sample:
+        """The sample of spans that have equally many padded rows."""
+        place = np.arange(spans.padded[0])
+        start, stop, head, loose = (
+            each[:, None] for each in (spans.start, spans.stop, spans.head, spans.loose)
+        )
+        real = place < loose
+        rows = np.where(real, np.where(place < head, start, stop - loose) + place, start)
+        weights = real.astype(float) if self.weights is None else real * self.weights[rows]
+        signals = self.signals.read(self.panel_rows[rows])
+        return Sample(signals.swapaxes(0, 1), self.labels.take(rows, axis=1).swapaxes(0, 1), weights, core)

@@ -1,0 +1,96 @@
+"""A whole walk forward: from a panel and settings to every model's forecasts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quantpls.arrays import Floats, Integers
+from quantpls.data.columns import match_columns
+from quantpls.data.panel import Panel
+from quantpls.errors import QuantplsError
+from quantpls.models.method import load_method
+from quantpls.settings.model import Model
+from quantpls.settings.windows import Windows
+from quantpls.threads import workers
+from quantpls.walkforward.engine import fit_windows
+from quantpls.walkforward.fits import Fits
+from quantpls.walkforward.forecast import predict
+from quantpls.walkforward.plan import Plan, make_plan
+from quantpls.walkforward.regressors import regressor_forecasts
+from quantpls.walkforward.rows import TrainingRows
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Arrays by row cover `rows` of the panel: those from the first fit on."""
+
+    plan: Plan
+    model: Model
+    fits: Fits
+    rows: slice
+    window: Integers
+    forecasts: dict[str, Floats]
+    """(q, rows) for `historical_mean` and each model; NaN in a window with no training row."""
+    unclamped: dict[str, Floats]
+    clamped_cells: int
+
+    def by_panel_row(self, name: str) -> Floats:
+        """A model's forecasts of the headline response on every row of the panel."""
+        return np.concatenate([np.full(self.rows.start, np.nan), self.forecasts[name][0]])
+
+
+def plan_walk(panel: Panel, rows: TrainingRows, windows: Windows, model: Model) -> Plan:
+    own = (name for name, regressor in model.named_methods.items() if regressor is None)
+    tuned = any(load_method(name).is_tuned(model) for name in own)
+    reach = panel.delay + max(response.horizon for response in panel.responses)
+    return make_plan(panel.calendar, rows.origin, reach, windows, model.folds if tuned else 0)
+
+
+def walk_forward(panel: Panel, windows: Windows, model: Model, rows: TrainingRows | None = None) -> Walk:
+    """Give `rows` to share their tiles between studies, or to train on other labels."""
+    rows = rows or TrainingRows.of(panel)
+    plan = plan_walk(panel, rows, windows, model)
+    controls = _controls(panel, model)
+    bounds = panel.bounds[np.append(plan.fit, len(panel.calendar))]
+    if bounds[0] == bounds[-1]:
+        raise QuantplsError(
+            f"No row from the first fit, on {panel.calendar.show(plan.fit[0])}, has a signal to forecast "
+            f"from: the last is on {panel.calendar.show(panel.keys.date[-1])}. Start earlier, with a lower "
+            "min_train or first_forecast."
+        )
+    # Values near the limit of floating point overflow, which must spoil only the fits that see them.
+    with np.errstate(over="ignore", invalid="ignore"), workers() as pool:
+        fits = fit_windows(rows, plan, model, controls, pool)
+        predicted = predict(panel.signals, bounds, fits, model.clip, pool)
+
+    def by_row(by_window: Floats) -> Floats:
+        return np.repeat(by_window.T, np.diff(bounds), axis=-1)
+
+    mean = by_row(fits.preprocessing.label_mean)
+    above_mean = dict(zip(fits.methods, predicted.values, strict=True))
+    forecasts = {"historical_mean": mean}
+    for name in model.named_methods:
+        forecasts[name] = (
+            mean + above_mean[name]
+            if name in above_mean
+            else regressor_forecasts(name, rows, plan, bounds, fits.preprocessing, model)
+        )
+    if plan.validation_start.size and model.ncomp is None:
+        for name in (name for name in above_mean if name != model.benchmark):
+            forecasts[f"{name}_shrunk"] = mean + by_row(fits.methods[name].shrinkage) * above_mean[name]
+    if model.benchmark == "zero":
+        forecasts["zero"] = mean - mean
+    unclamped = dict(zip(fits.methods, predicted.unclamped + mean, strict=True)) if model.clip else {}
+    window = by_row(np.arange(len(plan)))  # type: ignore[arg-type]
+    rows_forecast = slice(int(bounds[0]), int(bounds[-1]))
+    return Walk(plan, model, fits, rows_forecast, window, forecasts, unclamped, predicted.clamped_cells)
+
+
+def _controls(panel: Panel, model: Model) -> Integers:
+    names = match_columns(model.controls, panel.signal_names, "model.controls")
+    if len(names) == len(panel.signal_names):
+        raise QuantplsError(
+            f"model.controls = {model.controls} takes in every signal, which leaves none to compress. "
+            'Add other signals, or use methods = ["ols"] without controls.'
+        )
+    return np.array([panel.signal_names.index(name) for name in names], dtype=int)
