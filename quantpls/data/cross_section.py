@@ -62,6 +62,9 @@ def demean(values: Floats) -> Floats:
 def zscore(values: Floats) -> Floats:
     """Demeaned values over their deviation (n − 1); exactly 0 where all are equal."""
     centred = demean(values)
+    # Dividing by the largest first keeps the squares from overflowing.
+    largest = np.fmax.reduce(centred, axis=-1, keepdims=True)
+    centred /= np.where(largest > 0, largest, 1)
     variance = divide(
         np.fmax(centred**2, 0).sum(axis=-1, keepdims=True), np.maximum(_observed(values) - 1, 0)
     )
