@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,8 +12,7 @@ from quantpls.arrays import Integers
 from quantpls.data.keys import Keys
 from quantpls.errors import QuantplsError
 from quantpls.settings.base import DateLike
-
-Period = Literal["day", "week", "month", "quarter", "year"]
+from quantpls.settings.data import Period
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _USUAL_STEP_IN_DAYS: dict[Period, tuple[float, float]] = {
@@ -69,13 +68,18 @@ class Calendar:
         """How many dates come before `bound`: the position of the first date on or after it."""
         return int((self.dates < bound_span(bound, self.dates, setting)[0]).sum())
 
+    def usual_period(self, keys: Keys, assets: pl.Series | None) -> Period | None:
+        """The period of the usual step from an asset's row to its next, however assets are stamped."""
+        if not self.is_dated or assets is None:
+            return self.frequency
+        chosen = np.arange(len(assets)) % max(1, len(assets) // _SAMPLED_ASSETS) == 0
+        sampled = keys[np.flatnonzero(chosen[keys.asset])]
+        sampled = sampled[np.lexsort((sampled.date, sampled.asset))]
+        return _period_of_steps(np.diff(self.days[sampled.date])[np.diff(sampled.asset) == 0])
+
     def check_regular(self, keys: Keys, assets: pl.Series | None) -> None:
         """Refuses the two faults that would silently change every horizon."""
-        if not self.is_dated:
-            return
-        sampled = keys[keys.asset % max(1, (0 if assets is None else len(assets)) // _SAMPLED_ASSETS) == 0]
-        sampled = sampled[np.lexsort((sampled.date, sampled.asset))]
-        period = _period_of_steps(np.diff(self.days[sampled.date])[np.diff(sampled.asset) == 0])
+        period = self.usual_period(keys, assets)
         if period in (None, "day"):
             return
         assert period is not None

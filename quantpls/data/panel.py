@@ -53,6 +53,10 @@ class Panel:
     """By reason. With the panel's rows, they add up to `rows_read`."""
     fingerprint: Callable[[], str]
     """A hash of the values that the study uses."""
+    last_period_unfinished: bool = False
+    """Under `frequency`, the data stops before the last date's period does."""
+    sources: tuple[dict[str, str], ...] = ()
+    """What was read: each source's `name`, and where known its `table` and `sha256`."""
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -1,28 +1,69 @@
 """The `[data]` and `[target]` tables."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from quantpls.errors import QuantplsError
-from quantpls.settings.base import Count, DateLike, Names, PositiveCount, Settings
+from quantpls.settings.base import Count, DateLike, Names, PositiveCount, Settings, as_list
 
+Period = Literal["day", "week", "month", "quarter", "year"]
 TargetKind = Literal["returns", "log_returns", "prices", "label"]
 TARGET_KINDS: tuple[TargetKind, ...] = ("returns", "log_returns", "prices", "label")
+CATALOG_PREFIX = "catalog:"
 
 
 class Source(Settings):
     """Where a table is and how to read it."""
 
+    table_name = "read"
+
     source: Any = Field(default=None, repr=False)
-    """A file, relative to the study file; in Python also a pandas or polars frame."""
+    """A file, folder or glob, relative to the study file, or `"catalog:NAME"`. In Python also a frame."""
     date: str = "date"
     """The column of dates."""
     asset: str | None = None
     """The column of asset ids. Leave it out for one time series."""
-    duplicates: Literal["error", "first", "last"] = "error"
-    """What to do with a repeated (date, asset)."""
+    table: str | PositiveCount | None = None
+    """Which sheet, stacked table or file of a zip: its title, a part of it, or its number from 1."""
+    date_format: str | None = None
+    """How dates are written, where that is not plain: a pattern such as `"%d/%m/%Y"`, `"excel"` or `"count"`."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where the file does not show it."""
+    missing: Annotated[list[int | float | str], BeforeValidator(as_list)] = Field(default_factory=list)
+    """Extra codes that stand for a missing value, such as `[-99.99, -999]`."""
+    percent: Names = Field(default_factory=list)
+    """Names or globs of the columns held in percent. They are divided by 100."""
+    wide: Annotated[str, Field(min_length=1)] | None = None
+    """For one column per asset: the name, such as `"ret"`, under which their values are stacked."""
+    shared: Names = Field(default_factory=list)
+    """With `wide`: names or globs of columns that are not assets, such as a risk-free rate."""
+    duplicates: Literal["error", "first", "last", "compound"] = "error"
+    """Which row of a repeated (date, asset) counts. `compound` is `last`, with the target's returns chained."""
+    frequency: Period | None = None
+    """Makes the stamps of one day, week, month, quarter or year one date: its last day."""
+    hindsight: bool = False
+    """For a catalog entry: keep the columns that nobody could have known at the time."""
+    publication_lags: bool = True
+    """For a catalog entry: move each series to the date on which it was published."""
+
+    @property
+    def catalog_name(self) -> str | None:
+        """NAME, if the source is `"catalog:NAME"`."""
+        named = isinstance(self.source, str) and self.source.startswith(CATALOG_PREFIX)
+        return self.source.removeprefix(CATALOG_PREFIX).strip() if named else None
+
+    def located_in(self, folder: Path) -> Self:
+        """A copy whose relative paths start from `folder`. Nothing is opened."""
+        if (
+            not isinstance(self.source, str | Path)
+            or self.catalog_name is not None
+            or "://" in str(self.source)
+        ):
+            return self
+        return self.replace(source=str(folder.absolute() / Path(self.source).expanduser()))
 
 
 class Data(Source):
@@ -40,6 +81,8 @@ class Data(Source):
     """`"signals.py:build"` or a function: takes the frame, sorted by date, and adds signals."""
     lag: dict[str, Count] = Field(default_factory=dict)
     """Signals, by name or glob, that are known some dates late: `{ infl = 1 }`."""
+    max_age: Count = 0
+    """For how many dates a row of signals carries forward to rows that have none."""
     universe: str | None = None
     """A true/false column: who is ranked, trained on and entered. It never filters later returns."""
     cross_section: Literal["none", "demean", "zscore", "rank"] = "none"
@@ -55,6 +98,29 @@ class Data(Source):
         if self.source is None:
             raise QuantplsError('data.source is required. Give a file, such as source = "panel.parquet".')
         return self
+
+    @model_validator(mode="after")
+    def _names_a_function(self) -> Self:
+        if isinstance(self.prepare, str):
+            file, _, function = self.prepare.rpartition(":")
+            if not (file and function.isidentifier()):
+                raise QuantplsError(
+                    f"data.prepare = {self.prepare!r} must name a file and a function in it, "
+                    'such as "signals.py:build".'
+                )
+        return self
+
+    @property
+    def prepare_file(self) -> Path | None:
+        """The file that `prepare` names, unless it is a function or not set."""
+        return Path(self.prepare.rpartition(":")[0]) if isinstance(self.prepare, str) else None
+
+    def located_in(self, folder: Path) -> Self:
+        located = super().located_in(folder)
+        if self.prepare_file is None:
+            return located
+        function = str(self.prepare).rpartition(":")[2]
+        return located.replace(prepare=f"{folder.absolute() / self.prepare_file.expanduser()}:{function}")
 
 
 class Target(Source):
@@ -94,6 +160,17 @@ class Target(Source):
                 f"target.horizon = {self.horizon} does not fit target.label = {self.label!r}. "
                 "A finished label has one horizon: give one for all labels, or one for each."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _reads_only_its_own_source(self) -> Self:
+        for key, field in Source.model_fields.items():
+            unused = self.source is None and key not in ("date", "asset")
+            if unused and getattr(self, key) != field.get_default(call_default_factory=True):
+                raise QuantplsError(
+                    f"target.{key} = {getattr(self, key)!r} says how to read target.source, which is not set. "
+                    f"Move {key} to [data], or name the second file."
+                )
         return self
 
     @property

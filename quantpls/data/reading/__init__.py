@@ -1,0 +1,1 @@
+"""One source in, one frame with typed dates, ids and numbers out."""
