@@ -9,6 +9,7 @@ from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -58,7 +59,11 @@ def _libraries() -> ThreadpoolController:
 def workers() -> Iterator[Workers]:
     """A pool for the length of the block. Work not yet begun is dropped on an error or Ctrl-C."""
     pool = ThreadPoolExecutor(thread_count())
-    with _libraries().limit(limits=1, user_api="blas"):
+    # Once it has freed a block this large, glibc keeps smaller ones instead of mapping fresh pages for each.
+    np.empty(30_000_000, np.uint8)
+    with _libraries().limit(limits=1, user_api="blas"), np.errstate():
+        # NumPy copies a broadcast operand through its buffer unless the rows are longer than that.
+        np.setbufsize(256)
         try:
             yield Workers(pool)
         finally:

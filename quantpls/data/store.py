@@ -31,8 +31,14 @@ class ColumnStore:
 
     def read(self, rows: Integers) -> Floats:
         entries = self._order[rows]
+        flat = entries.ravel()
+        if flat.size and (np.diff(flat) == 1).all():
+            return self._slice(flat[0], flat[-1] + 1).reshape(-1, *rows.shape)
         if isinstance(self._columns, np.ndarray):
             return self._columns.take(entries, axis=1)
+        # Rows that lie close together are cheaper to copy whole and pick from.
+        if flat.size and (stop := flat.max() + 1) - (first := flat.min()) <= 2 * flat.size:
+            return self._slice(first, stop).take(entries - first, axis=1)
         values = np.empty((len(self._columns), *rows.shape))
         for into, column in zip(values, self._columns, strict=True):
             into[...] = column[entries]
@@ -40,3 +46,8 @@ class ColumnStore:
 
     def column(self, signal: int) -> Floats:
         return self._columns[signal][self._order].astype(float, copy=False)
+
+    def _slice(self, first: int, stop: int) -> Floats:
+        if isinstance(self._columns, np.ndarray):
+            return np.array(self._columns[:, first:stop], order="C")
+        return np.array([column[first:stop] for column in self._columns], dtype=float)
