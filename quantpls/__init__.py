@@ -14,7 +14,12 @@ _HOMES = {
     "Portfolio": "settings.portfolio",
     "Result": "results.result",
     "load_result": "results.result",
+    "read": "data.tables",
     "QuantplsError": "errors",
+    "audit": "experiments.audit",
+    "placebo": "experiments.placebo",
+    "sweep": "experiments.sweep",
+    "compare": "experiments.compare",
     "PLS": "estimators",
     "PCR": "estimators",
     "CanonicalPLS": "estimators",
@@ -26,7 +31,7 @@ _HOMES = {
     "simulate_linear": "simulate",
     "simulate_panel": "simulate",
 }
-_MODULES = ("signals",)
+_MODULES = {"signals": "signals", "figures": "reporting.figures"}
 
 __all__ = list(_HOMES)
 
@@ -35,7 +40,7 @@ def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"quantpls.{_HOMES[name]}"), name)
     if name in _MODULES:
-        return import_module(f"quantpls.{name}")
+        return import_module(f"quantpls.{_MODULES[name]}")
     if name == "__version__":
         return import_module("importlib.metadata").version("quantpls")
     raise AttributeError(f"module 'quantpls' has no attribute {name!r}")

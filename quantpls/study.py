@@ -1,23 +1,25 @@
 """A study: its settings, and the steps from them to a result."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from quantpls.arrays import Floats
+from quantpls.cluster import connected
 from quantpls.data.build import load_panel
 from quantpls.data.panel import Panel
-from quantpls.errors import QuantplsError, suggest
+from quantpls.errors import QuantplsError
+from quantpls.evaluation.evidence import evidence_findings
 from quantpls.evaluation.sample import sample_findings
 from quantpls.evaluation.scores import score_findings
 from quantpls.findings import Findings
-from quantpls.portfolio.backtest import backtest
+from quantpls.portfolio.backtest import Backtest
+from quantpls.portfolio.scores import Scores
 from quantpls.results.result import Result, provenance
 from quantpls.settings.data import Data, Target
-from quantpls.settings.file import TABLES, plain, read_study_file
+from quantpls.settings.file import TABLES, plain, read_study_file, split_key
 from quantpls.settings.model import Model
 from quantpls.settings.portfolio import Portfolio
 from quantpls.settings.tests import Tests
@@ -58,16 +60,21 @@ class Study:
     def load(cls, path: str | PathLike[str]) -> "Study":
         """Reads a study file. Paths in it are relative to its folder."""
         study, folder = cls(**read_study_file(Path(path))), Path(path).absolute().parent
-        return replace(study, data=study.data.located_in(folder), target=study.target.located_in(folder))
+        sweep = dict(study.sweep)
+        for key in ("data.source", "data.prepare", "target.source"):
+            if isinstance(sweep.get(key), list):
+                table, name = split_key(key)
+                own = [getattr(study, table).model_copy(update={name: value}) for value in sweep[key]]
+                sweep[key] = [getattr(each.located_in(folder), name) for each in own]
+        return replace(
+            study, data=study.data.located_in(folder), target=study.target.located_in(folder), sweep=sweep
+        )
 
     def replace(self, changes: Mapping[str, Any]) -> "Study":
         """A copy with some settings changed, as in `study.replace({"windows.max_train": 120})`."""
         by_table: dict[str, dict[str, Any]] = {}
         for dotted, value in changes.items():
-            table, _, key = dotted.partition(".")
-            if table not in TABLES or not key:
-                keys = [f"{name}.{key}" for name, kind in TABLES.items() for key in kind.model_fields]
-                raise QuantplsError(f"{dotted!r} is not a setting. {suggest(dotted, keys)}")
+            table, key = split_key(dotted)
             by_table.setdefault(table, {})[key] = value
         changed: dict[str, Any] = {
             table: getattr(self, table).replace(**values) if getattr(self, table) else values
@@ -75,19 +82,18 @@ class Study:
         }
         return replace(self, **changed)
 
-    def run(self) -> Result:
-        """Computes the forecasts. Scores and the backtest follow when they are first asked for."""
-        windows = self.required_windows
-        panel = self.panel()
-        return self.result_of(panel, walk_forward(panel, windows, self.model))
+    def run(self, scheduler: Any = None) -> Result:
+        """Computes the forecasts. Scores and the backtest follow when they are first asked for.
+
+        `scheduler`, an address or a Dask `Client`, spreads the reading of a Parquet source over a cluster.
+        """
+        _ = self.required_windows
+        with connected(scheduler):
+            return self.run_on(self.panel())
 
     def backtest(self) -> Result:
         """Analyses and trades every raw signal on its own. No model is fitted."""
-        panel = load_panel(self.data, self.target)
-        names = panel.signal_names
-        scores = _OnDemand(names, lambda name: panel.signals.column(names.index(name)))
-        findings = [sample_findings(panel), backtest(panel, scores, self.portfolio, None)]
-        return self.record("backtest", panel, findings)
+        return self.backtest_on(load_panel(self.data, self.target, self.portfolio.columns))
 
     def plan(self, folds: bool = False) -> "pd.DataFrame":
         """The windows, or with `folds` their inner folds, with real dates. Nothing is fitted."""
@@ -117,42 +123,48 @@ class Study:
 
     def panel(self) -> Panel:
         """The data as the models see it."""
-        return load_panel(self.model_data, self.target)
+        return load_panel(self.model_data, self.target, self.portfolio.columns)
 
-    def result_of(self, panel: Panel, walk: Walk) -> Result:
+    def backtest_of(self, panel: Panel) -> Backtest:
+        return Backtest(panel, self.portfolio)
+
+    def run_on(self, panel: Panel) -> Result:
+        """As `run`, on a panel that is already built."""
+        backtest = self.backtest_of(panel)
+        return self.result_of(backtest, walk_forward(panel, self.required_windows, self.model))
+
+    def backtest_on(self, panel: Panel) -> Result:
+        """As `backtest`, on a panel that is already built."""
+        found = self.backtest_of(panel).findings(Scores(panel.signal_names, panel.signals))
+        findings = [sample_findings(panel), *found, evidence_findings(panel)]
+        return self.record("backtest", findings, panel.fingerprint, panel.sources)
+
+    def result_of(self, backtest: Backtest, walk: Walk) -> Result:
         """The result of a walk forward over this study's panel."""
-        models = [name for name in walk.forecasts if name not in ("historical_mean", "zero")]
-        scores = _OnDemand(models, walk.by_panel_row)
+        panel = backtest.panel
         findings = [
+            sample_findings(panel),
             score_findings(panel, walk, self.tests),
             walk_findings(panel, walk),
-            backtest(panel, scores, self.portfolio, walk.by_panel_row("historical_mean")),
+            *backtest.findings(backtest.forecast_scores(walk)),
+            evidence_findings(panel),
         ]
-        return self.record("study", panel, [sample_findings(panel), *findings])
+        return self.record("study", findings, panel.fingerprint, panel.sources)
 
-    def record(self, kind: str, panel: Panel, findings: Sequence[Findings]) -> Result:
+    def plain_settings(self) -> dict[str, Any]:
+        """Every setting, by table, as TOML can hold it."""
+        return plain({name: getattr(self, name) for name in TABLES} | {"sweep": self.sweep or None})
+
+    def record(
+        self,
+        kind: str,
+        findings: Sequence[Findings],
+        data_hash: Callable[[], str],
+        sources: Sequence[Mapping[str, str]],
+    ) -> Result:
         """A result that keeps this study's settings, `prepare` file and data hash with its findings."""
-        settings = plain({name: getattr(self, name) for name in TABLES} | {"sweep": self.sweep or None})
-        attachments = {}
+        settings, attachments = self.plain_settings(), {}
         if script := self.data.prepare_file:
             attachments[script.name] = script.read_bytes()
             settings["data"]["prepare"] = f"{script.name}:{settings['data']['prepare'].rpartition(':')[2]}"
-        return Result(kind, settings, findings, partial(provenance, panel.fingerprint), attachments)
-
-
-class _OnDemand(Mapping[str, Floats]):
-    """Scores made one at a time, since all at once could be a second copy of the data."""
-
-    def __init__(self, names: Sequence[str], make: Callable[[str], Floats]) -> None:
-        self._names, self._make = names, make
-
-    def __getitem__(self, name: str) -> Floats:
-        if name not in self._names:
-            raise KeyError(name)
-        return self._make(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
+        return Result(kind, settings, findings, partial(provenance, data_hash, sources), attachments)

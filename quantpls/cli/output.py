@@ -20,14 +20,29 @@ def add_output_arguments(parser: ArgumentParser, default: str | None = None) -> 
     parser.add_argument("--csv", action="store_true", help="write the tables as CSV too")
 
 
+def add_seed_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the random numbers (default: 0)")
+
+
+def add_scheduler_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster")
+
+
 def run_into_folder(compute: Callable[[], "Result"], options: Namespace) -> None:
     """Computes a result, saves it in `options.out`, and prints what it found."""
-    from quantpls.cli.terminal import print_result, progress_bar
-    from quantpls.results.folder import REPORT, check_destination
+    from quantpls.cli.terminal import progress_bar
+    from quantpls.results.folder import check_destination
 
     check_destination(options.out, options.force)
     with progress_bar():
         result = compute()
         result.save(options.out, force=options.force, csv=options.csv)
+    print_saved(result, options.out)
+
+
+def print_saved(result: "Result", folder: Path) -> None:
+    from quantpls.cli.terminal import print_result
+    from quantpls.results.folder import REPORT
+
     print_result(result)
-    print(f"\nReport: {options.out / REPORT}")
+    print(f"\nReport: {folder / REPORT}")

@@ -16,19 +16,6 @@ if TYPE_CHECKING:
 
 # Work that ends sooner than this shows no bar.
 QUIET_SECONDS = 0.5
-MOST_ROWS = 40
-
-_COLUMNS = {
-    "n": ("rows", ",.0f"),
-    "rmse": ("RMSE", ".5g"),
-    "mae": ("MAE", ".5g"),
-    "r2_oos": ("R² oos", ".2%"),
-    "clark_west_p": ("CW p", ".3f"),
-    "diebold_mariano_p": ("DM p", ".3f"),
-    "rank_ic": ("rank IC", ".3f"),
-    "rank_ic_t": ("IC t", ".1f"),
-    "sharpe": ("Sharpe", ".2f"),
-}
 
 
 @contextmanager
@@ -65,25 +52,23 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def print_result(result: "Result") -> None:
     """The verdict, the table of models, and what should worry the reader."""
-    import pandas as pd
+    from quantpls.reporting.tables import overview
+    from quantpls.reporting.verdict import answers, timing_and_sample
 
-    from quantpls.reporting.verdict import verdict_lines
-
-    print(printable("\n".join(verdict_lines(result))), end="\n\n")
-    table = result.summary()
-    shown = [name for name in _COLUMNS if name in table and table[name].notna().any()]
-    rows = [
-        [" ".join(name) if isinstance(name, tuple) else name]
-        + ["" if pd.isna(row[column]) else format(row[column], _COLUMNS[column][1]) for column in shown]
-        for name, row in table.head(MOST_ROWS).iterrows()
-    ]
-    print_table(
-        ["signal" if result.kind == "backtest" else "model", *(_COLUMNS[name][0] for name in shown)], rows
+    for each in answers(result):
+        print(printable(f"{each.question} {each.answer}.\n  {each.detail}"))
+    print(printable(" ".join(timing_and_sample(result))), end="\n\n")
+    table = overview(result)
+    print_table(table.header, table.rows)
+    notes = [table.caption] * bool(table.caption)
+    if "CW p" in table.header:
+        notes.append(
+            "CW: Clark-West against {benchmark}. DM: Diebold-Mariano against {headline}.".format(
+                **result.metrics
+            )
+        )
+    if "revisions" in result.metrics and not result.metrics["revisions"]["changed"]:
+        notes.append(f"None of {result.metrics['revisions']['compared']:,} past forecasts changed.")
+    print(
+        printable("\n".join([*notes, *(f"Note: {each['message']}" for each in result.metrics["warnings"])]))
     )
-    if len(table) > MOST_ROWS:
-        print(f"... and {len(table) - MOST_ROWS} more in summary.json")
-    if "clark_west_p" in shown:
-        benchmark, headline = result.metrics["benchmark"], result.metrics["headline"]
-        print(printable(f"CW: Clark-West against {benchmark}. DM: Diebold-Mariano against {headline}."))
-    for warning in result.metrics["warnings"]:
-        print(printable(f"Note: {warning['message']}"))

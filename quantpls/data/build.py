@@ -1,7 +1,7 @@
 """From tables to a panel: `prepare`, labels and lags, the universe, transforms by date, and `start`."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -18,6 +18,7 @@ from quantpls.data.tables import Tables, read_tables
 from quantpls.data.timeline import Timeline
 from quantpls.errors import QuantplsError
 from quantpls.settings.data import Data, Target, TargetKind
+from quantpls.threads import workers
 
 
 def load_panel(data: Data, target: Target, also: Sequence[str] | None = None) -> Panel:
@@ -76,7 +77,13 @@ def build_panel(tables: Tables) -> Panel:
             labels = by_date(demean, labels, keys[order].bounds(len(calendar)))
         labels = labels[has_signal]
         pending = np.isnan(labels) & (panel_keys.date >= len(calendar) - target.delay - horizon)
-        return Response(column if target.kind == "label" else f"{column}_{horizon}", horizon, labels, pending)
+        return Response(
+            column if target.kind == "label" else f"{column}_{horizon}",
+            horizon,
+            labels,
+            pending,
+            histories[column],
+        )
 
     responses = [response(*pair) for pair in target.responses]
     signals = columns.store(rows, data.cross_section, panel_keys.bounds(len(calendar)))
@@ -85,9 +92,11 @@ def build_panel(tables: Tables) -> Panel:
 
     @cache
     def fingerprint() -> str:
-        arrays = (signals.column(signal) for signal in range(len(names)))
-        labels = [each.labels for each in responses]
-        return _hash([calendar.dates, assets], [panel_keys.combined(), *labels, weights], arrays)
+        labels = [part for each in responses for part in (each.labels, each.history.values[order])]
+        with workers() as pool:
+            parts = list(pool.map(_hash, [calendar.dates, assets, panel_keys.combined(), weights, *labels]))
+            parts += pool.map(lambda signal: _hash(signals.column(signal)), range(len(names)))
+        return hashlib.sha256("".join(parts).encode()).hexdigest()
 
     return Panel(
         calendar=calendar,
@@ -98,9 +107,9 @@ def build_panel(tables: Tables) -> Panel:
         responses=responses,
         delay=target.delay,
         weights=weights,
-        history=histories[target.columns[0]],
         history_of=lambda column, setting: history(column, setting, "returns", None),
         column=lambda column, setting: side_with(column).column(column, setting).gather(rows),
+        column_hash=lambda column: _hash(side_with(column).column(column, "A portfolio setting")),
         rows_read=rows_read,
         rows_left_out=left_out,
         fingerprint=fingerprint,
@@ -128,13 +137,8 @@ def _weights(side: Side, column: str, rows: Integers, timeline: Timeline) -> Flo
     return weights
 
 
-def _hash(names: Iterable[pl.Series | None], *groups: Iterable[np.ndarray | None]) -> str:
-    digest = hashlib.sha256()
-    for series in names:
-        digest.update(b"" if series is None else series.cast(pl.String).str.join("\n").item().encode())
-    for group in groups:
-        for values in group:
-            if values is not None:
-                # NaN has many bit patterns, and all mean missing.
-                digest.update(np.fmin(values, np.inf).data)
-    return digest.hexdigest()
+def _hash(values: pl.Series | np.ndarray | None) -> str:
+    if isinstance(values, pl.Series):
+        return hashlib.sha256(values.cast(pl.String).fill_null("").str.join("\n").item().encode()).hexdigest()
+    # NaN has many bit patterns, and all mean missing.
+    return "" if values is None else hashlib.sha256(np.fmin(values, np.inf).data).hexdigest()

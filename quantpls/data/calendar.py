@@ -45,6 +45,19 @@ class Calendar:
         return _period_of_steps(np.diff(self.days)) if self.is_dated else None
 
     @cached_property
+    def periods_per_year(self) -> float:
+        """252 trading days or 365 calendar days, 52, 12, 4 or 1; bars by their number a day. 1 if numbered."""
+        if not self.is_dated or len(self) < 2:
+            return 1.0
+        if usual := {"week": 52.0, "month": 12.0, "quarter": 4.0, "year": 1.0}.get(self.frequency or ""):
+            return usual
+        days = np.unique(self.period_numbers("day"))
+        if len(days) > 1 and np.diff(days).mean() > 1.8:
+            return round(365.25 / float(np.diff(self.days).mean()), 1)
+        trades_at_weekends = np.mean((days + 3) % 7 >= 5) > 0.2
+        return (365.0 if trades_at_weekends else 252.0) * round(len(self) / len(days))
+
+    @cached_property
     def days(self) -> np.ndarray:
         """Each date as days since 1970, by the local clock."""
         return (self._local - np.datetime64(0, "D")) / np.timedelta64(1, "D")

@@ -53,6 +53,11 @@ def rank(values: Floats) -> Floats:
     return (average_ranks(values) - 0.5) / np.maximum(_observed(values), 1) - 0.5
 
 
+def buckets(ranks: Floats, count: int) -> Floats:
+    """From 0 to `count` − 1, by average ranks, so that ties stay together."""
+    return np.floor(count * (ranks - 0.5) / np.maximum(_observed(ranks), 1))
+
+
 def demean(values: Floats) -> Floats:
     """Values less their mean; exactly 0 where all are equal."""
     above_lowest = values - np.fmin.reduce(values, axis=-1, keepdims=True)

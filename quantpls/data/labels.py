@@ -1,5 +1,6 @@
 """Labels: what the row of date t earns over the dates t + delay + 1 ... t + delay + horizon."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +26,14 @@ class History:
 
     def labels(self, rows: Keys, horizon: int, delay: int) -> Floats:
         """The label of each of `rows`, NaN where there is none, or none yet."""
+        label_of = self.labeller(rows, horizon, delay)
+        labels = label_of(self.values)
+        return labels if self.excess_of is None else labels - label_of(self.excess_of)
+
+    def labeller(self, rows: Keys, horizon: int, delay: int) -> Callable[[Floats], Floats]:
+        """The function from a column like `values` to the labels of `rows`."""
         if self.kind != "label" and delay + horizon >= self.dates:
-            return np.full(len(rows), np.nan)
+            return lambda _: np.full(len(rows), np.nan)
         margin = 0 if self.kind == "label" else delay + horizon
         lanes = (
             Lanes(self.keys, margin=margin) if rows is self.keys else Lanes(self.keys, rows, margin=margin)
@@ -41,8 +48,7 @@ class History:
             from_entry = self._price_change if self.kind == "prices" else self._accumulated
             return np.where(rows.date + margin < self.dates, from_entry(laid, horizon)[cells + delay], np.nan)
 
-        labels = label_of(self.values)
-        return labels if self.excess_of is None else labels - label_of(self.excess_of)
+        return label_of
 
     def _accumulated(self, laid: Floats, horizon: int) -> Floats:
         """Entry i is the return over the cells i + 1 ... i + horizon."""
@@ -68,6 +74,19 @@ class History:
         else:
             last = combine_runs(laid[1:], horizon, lambda early, late: np.where(np.isnan(early), early, late))
         return divide(last, laid[:-horizon], otherwise=np.nan) - 1
+
+
+def price_returns(keys: Keys, prices: Floats) -> Floats:
+    """By row: the price over the asset's last observed one, minus 1."""
+    lanes = Lanes(keys, margin=0)
+    row_of_cell = np.full(lanes.size, -1)
+    row_of_cell[lanes.cells(keys)] = np.where(np.isnan(prices), -1, np.arange(len(keys)))
+    priced = row_of_cell[row_of_cell >= 0]
+    now, before = priced[1:], priced[:-1]
+    returns = np.full(len(prices), np.nan)
+    same_asset = keys.asset[now] == keys.asset[before]
+    returns[now] = divide(prices[now].astype(float), prices[before] * same_asset, np.nan) - 1
+    return returns
 
 
 def _compound(early: Floats, late: Floats) -> Floats:

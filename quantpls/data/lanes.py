@@ -23,14 +23,22 @@ class Lanes:
         for keys in covered:
             np.minimum.at(first, keys.asset, keys.date)
             np.maximum.at(last, keys.asset, keys.date)
-        lengths = np.maximum(last.astype(np.int64) - first + 1, 0) + margin
+        first[first > last] = 0
+        lengths = last.astype(np.int64) - first + 1 + margin
         ends = margin + np.cumsum(lengths)
         self._date_zero = ends - lengths - first
+        self._lengths = np.diff(ends, prepend=0)
         self.size = int(ends[-1])
 
     def cells(self, keys: Keys) -> Integers:
         """The cell of each row."""
         return self._date_zero[keys.asset] + keys.date
+
+    def keys(self) -> Keys:
+        """The date and asset of every cell. The margin after a lane continues its dates."""
+        asset = np.repeat(np.arange(len(self._lengths)), self._lengths)
+        date = np.arange(self.size) - self._date_zero[asset]
+        return Keys(np.maximum(date, 0, out=date), asset)
 
     def spread(self, cells: Integers, values: Floats) -> Floats:
         """The lanes with `values` in `cells`, and NaN elsewhere."""

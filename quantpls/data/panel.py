@@ -23,6 +23,8 @@ class Response:
     """By panel row; NaN where there is none."""
     pending: Flags
     """Rows with no label whose span runs past the calendar."""
+    history: History
+    """Its column on all rows, those left out of the panel too."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,12 @@ class Panel:
     """The first is the headline."""
     delay: int
     weights: Floats | None
-    history: History
-    """The headline target's column on all rows, those left out of the panel too."""
     history_of: Callable[[str, str], History]
     """(column, setting that names it) gives another column of simple returns on all rows."""
     column: Callable[[str, str], pl.Series]
     """(column, setting that names it) gives any column of the data by panel row."""
+    column_hash: Callable[[str], str]
+    """A hash of any column of the data, on all rows."""
     rows_read: int
     rows_left_out: dict[str, int]
     """By reason. With the panel's rows, they add up to `rows_read`."""
@@ -60,6 +62,10 @@ class Panel:
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    @property
+    def history(self) -> History:
+        return self.responses[0].history
 
     @cached_property
     def bounds(self) -> Integers:

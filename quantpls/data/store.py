@@ -22,11 +22,11 @@ class SignalStore(Protocol):
 
 
 class ColumnStore:
-    """Signals held in memory. Panel row i is entry `order[i]` of each column."""
+    """Signals held in arrays, or in scratch columns. Panel row i is entry `order[i]` of each column."""
 
     def __init__(self, columns: Sequence[Floats] | Floats, order: Integers) -> None:
         small = len(columns) * len(columns[0]) <= STACKED_CELLS
-        self._columns = np.asarray(columns, dtype=float) if small else columns
+        self._columns = np.array([column[:] for column in columns], dtype=float) if small else columns
         self._order = order
 
     def read(self, rows: Integers) -> Floats:

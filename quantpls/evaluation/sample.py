@@ -8,6 +8,10 @@ import polars as pl
 from quantpls.data.panel import Panel
 from quantpls.findings import Findings
 
+RECENT_DATES = 12
+THIN_SHARE = 0.8
+LOST_SHARE = 0.1
+
 
 def sample_findings(panel: Panel) -> Findings:
     headline = panel.responses[0]
@@ -37,6 +41,36 @@ def sample_findings(panel: Panel) -> Findings:
                 "delay": panel.delay,
             },
             "rows": {"read": panel.rows_read, "by_reason": panel.rows_left_out | reasons},
+            "warnings": last_date_warnings(panel) + _lost_labels(labelled, reasons["no_label"]),
         }
 
     return Findings({"rows_by_date": by_date}, summary)
+
+
+def last_date_warnings(panel: Panel) -> list[dict[str, str]]:
+    """Why the newest forecasts and book may not be what they seem. Every code begins with `last_date`."""
+    rows, last = np.diff(panel.bounds), int(panel.keys.date[-1])
+    shown, found = panel.calendar.show(last), {}
+    earlier = rows[:last][rows[:last] > 0][-RECENT_DATES:]
+    if earlier.size and rows[last] < THIN_SHARE * (usual := np.median(earlier)):
+        found["thin"] = (
+            f"The last date, {shown}, has unusually few assets: {rows[last]:,} against a usual {usual:,.0f}. "
+            "It may be incomplete: finish the data, or set data.end."
+        )
+    if panel.last_period_unfinished:
+        found["unfinished"] = (
+            f"The last period, which ends on {panel.calendar.show(-1)}, is unfinished: its returns and "
+            "signals are incomplete. Set data.end to leave it out."
+        )
+    if last < len(rows) - 1:
+        found["stale"] = (
+            f"The newest signals are of {shown}, although the data runs to {panel.calendar.show(-1)}."
+        )
+    return [{"code": f"last_date_{code}", "message": message} for code, message in found.items()]
+
+
+def _lost_labels(labelled: int, lost: int) -> list[dict[str, str]]:
+    if lost <= LOST_SHARE * (labelled + lost):
+        return []
+    message = f"{lost / (labelled + lost):.0%} of rows have no label, and are neither trained on nor scored."
+    return [{"code": "labels_lost", "message": message}]

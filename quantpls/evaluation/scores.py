@@ -39,7 +39,7 @@ class Scoresheet:
         self._horizon, self._tests = horizon, tests
         date = date[self._rows]
         self._firsts = np.flatnonzero(np.diff(date, prepend=-1))
-        self.dates = date[self._firsts]
+        self.dates, self.rows_by_date = date[self._firsts], np.diff(self._firsts, append=len(date))
         self.weight = self._by_date(np.ones(len(date)))
         self._baseline = self.squared_errors(benchmark)
 
@@ -111,7 +111,11 @@ def score_findings(panel: Panel, walk: Walk, tests: Tests) -> Findings:
         return headline | {"responses": responses} if len(responses) > 1 else headline
 
     def errors() -> pl.DataFrame:
-        shared = {"date": panel.calendar.dates.gather(sheet(0).dates), "weight": sheet(0).weight}
+        shared = {"date": panel.calendar.dates.gather(sheet(0).dates), "n": sheet(0).rows_by_date}
+        shared |= {
+            "weight": sheet(0).weight,
+            "squared_actual": sheet(0).squared_errors(np.zeros(len(walk.window))),
+        }
         return pl.concat(
             pl.DataFrame(shared | {"squared_error": sheet(0).squared_errors(values[0])}).insert_column(
                 1, pl.repeat(name, len(sheet(0).dates), eager=True).alias("model")

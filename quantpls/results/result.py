@@ -4,6 +4,7 @@ import datetime
 import json
 import platform
 import tomllib
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -17,6 +18,7 @@ import polars as pl
 from quantpls.errors import QuantplsError, suggest
 from quantpls.findings import Findings
 from quantpls.results import folder
+from quantpls.results.latest import latest
 from quantpls.results.overview import overview
 from quantpls.settings.file import study_file_text
 
@@ -84,9 +86,9 @@ class Result:
     def metrics(self) -> dict[str, Any]:
         """The content of `summary.json`."""
         summaries = [part.summary() for part in self.findings]
-        warnings = [warning for summary in summaries for warning in summary.get("warnings", ())]
+        joined = [warning for summary in summaries for warning in summary.get("warnings", ())]
         merged = {key: value for summary in summaries for key, value in summary.items()}
-        return folder.as_json(merged | {"warnings": warnings})
+        return folder.as_json(merged | {"warnings": joined})
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -95,21 +97,17 @@ class Result:
 
     def summary(self) -> "pd.DataFrame":
         """A row for each model, with its errors, tests and, where there is one, its portfolio."""
-        return overview(self.metrics)
+        return self.table("trials") if self.kind == "sweep" else overview(self.metrics)
 
     def latest(self) -> "pd.DataFrame":
         """The forecasts of the newest date, and where there is a portfolio, its book and trades."""
-        from quantpls.portfolio.latest import with_book
-
-        dated = self.frame("forecasts" if "forecasts" in self.tables else "positions")
-        newest = dated.filter(pl.col("date") == pl.col("date").max())
-        if "forecasts" not in self.tables:
-            newest = newest.select(each for each in ("date", "asset") if each in newest).unique(
-                maintain_order=True
-            )
-        return (
-            with_book(newest, self.frame("positions")) if "positions" in self.tables else newest
-        ).to_pandas()
+        if self.kind == "sweep":
+            raise QuantplsError("A sweep has no forecasts of its own. Run the chosen trial as a study.")
+        # The first findings describe the sample, and cost nothing to summarise.
+        for doubt in self.findings[0].summary().get("warnings", ()):
+            if doubt["code"].startswith("last_date"):
+                warnings.warn(doubt["message"], stacklevel=2)
+        return latest(self).to_pandas()
 
     def including(self, findings: Findings) -> "Result":
         """This result with more findings, such as a placebo's."""
@@ -120,6 +118,12 @@ class Result:
         from quantpls.reporting.page import write_report
 
         return write_report(self, Path(path))
+
+    def export(self, path: str | PathLike[str], force: bool = False) -> list[Path]:
+        """Writes each figure of the report as SVG and PNG, and each table as Markdown and LaTeX."""
+        from quantpls.reporting.export import export
+
+        return export(self, Path(path), force)
 
     def save(self, path: str | PathLike[str], force: bool = False, csv: bool = False) -> Path:
         """Writes the run folder. `force` replaces an earlier run; `csv` adds each table as CSV."""
@@ -150,11 +154,12 @@ class Result:
         return notebook_summary(self)
 
 
-def provenance(data_hash: Callable[[], str]) -> dict[str, Any]:
+def provenance(data_hash: Callable[[], str], sources: Sequence[Mapping[str, str]]) -> dict[str, Any]:
     return {
         "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
         "data_hash": data_hash(),
+        "sources": folder.as_json(sources),
     }
 
 

@@ -55,6 +55,16 @@ def read_study_file(path: Path) -> dict[str, Any]:
     }
 
 
+def split_key(dotted: str) -> tuple[str, str]:
+    """The table and the key of a setting such as `windows.max_train`."""
+    table, _, key = dotted.partition(".")
+    if table not in TABLES or key not in TABLES[table].model_fields:
+        keys = [f"{name}.{key}" for name, kind in TABLES.items() for key in kind.model_fields]
+        refusal = TABLES[table].refused.get(key) if table in TABLES else None
+        raise QuantplsError(f"{dotted!r} is not a setting. {refusal or suggest(dotted, keys)}")
+    return table, key
+
+
 def _dotted(sweep: Mapping[str, Any]) -> dict[str, Any]:
     """TOML nests a dotted key that is not in quotes."""
     flat = {}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from quantpls.arrays import Floats
+from quantpls.data.labels import price_returns
 from quantpls.data.lanes import Lanes, combine_runs
 from quantpls.signals.inputs import Column, Frame, Inputs, Series, check_count
 
@@ -160,14 +161,7 @@ def moving_average_gap(
 def returns_from_prices(frame: Frame, prices: Column, *, date: Name = None, asset: Name = None) -> Series:
     """Each price over the asset's last observed one, minus 1."""
     inputs = Inputs(frame, date, asset)
-    values, assets = inputs.numbers(prices), inputs.timeline.keys.asset
-    priced = inputs.order[~np.isnan(values[inputs.order])]
-    priced = priced[np.argsort(assets[priced], kind="stable")]
-    now, before = priced[1:], priced[:-1]
-    returns = np.full(len(values), np.nan)
-    with np.errstate(all="ignore"):
-        returns[now] = np.where(assets[now] == assets[before], values[now] / values[before] - 1, np.nan)
-    return inputs.series("returns", returns)
+    return inputs.series("returns", price_returns(inputs.timeline.keys, inputs.numbers(prices)))
 
 
 def lag(frame: Frame, column: Column, dates: int = 1, *, date: Name = None, asset: Name = None) -> Series:

@@ -19,6 +19,8 @@ from quantpls.threads import Workers
 from quantpls.walkforward.cores import Cores
 from quantpls.walkforward.fits import Fits, MethodFits
 from quantpls.walkforward.medians import range_medians
+from quantpls.walkforward.memory import check_memory
+from quantpls.walkforward.parts import tile_sums
 from quantpls.walkforward.plan import Plan
 from quantpls.walkforward.rows import Spans, TrainingRows
 from quantpls.walkforward.schedule import Stage, batches, make_schedule, run_keys
@@ -51,7 +53,7 @@ class _Pass:
     def run(self) -> Fits:
         schedule = self.schedule
         wanted = (run for stage in schedule.stages for run in stage.runs)
-        cores = Cores(wanted, partial(self.rows.tiles, pool=self.pool))
+        cores = Cores(wanted, partial(tile_sums, self.rows, pool=self.pool))
         for done, stage in enumerate(schedule.stages):
             report_progress("Fitting", done, len(schedule.stages))
             held = Moments.stack([cores.take(run) for run in stage.runs]) if stage.runs else None
@@ -157,10 +159,12 @@ def _empty_preprocessing(count: int, rows: TrainingRows) -> Preprocessing:
 
 def _empty_fits(rows: TrainingRows, plan: Plan, model: Model, controls: int) -> Fits:
     (windows, folds), labels, signals = plan.validation_start.shape, len(rows.labels), rows.signal_count
+    own = {name: load_method(name) for name, regressor in model.named_methods.items() if regressor is None}
+    counts = {name: len(method.candidates(model, signals - controls)) for name, method in own.items()}
+    check_memory(rows, plan, sum(counts.values()), len(own))
     methods, total = {}, 0
-    for name in (name for name, regressor in model.named_methods.items() if regressor is None):
-        method = load_method(name)
-        count = len(method.candidates(model, signals - controls))
+    for name, method in own.items():
+        count = counts[name]
         components: tuple[Floats, Floats, Floats] | None = None
         if method.parameter == "ncomp" and rows.joint:
             weights, loadings = np.zeros((2, windows, count, signals))

@@ -1,6 +1,7 @@
 """Applies each window's fit to the rows that it forecasts."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,49 +13,64 @@ from quantpls.threads import Workers
 from quantpls.walkforward.fits import Fits
 
 
-@dataclass(frozen=True)
-class Predictions:
-    """Forecasts less the historical mean, (methods, q, rows), for the rows from the first fit on."""
+class Predictions(NamedTuple):
+    """Forecasts less the historical mean, (methods × q, rows)."""
 
     values: Floats
     unclamped: Floats
     clamped_cells: int
 
 
-def predict(signals: SignalStore, bounds: Integers, fits: Fits, clip: bool, pool: Workers) -> Predictions:
-    """Window w forecasts the panel rows from `bounds[w]` up to `bounds[w + 1]`."""
-    learned = fits.preprocessing
-    (windows, labels), count = learned.label_mean.shape, learned.fill.shape[1]
-    coefficients = np.concatenate(
-        [np.empty((windows, 0, count)), *(each.coefficients for each in fits.methods.values())], axis=1
-    )
-    level = np.matvec(coefficients, learned.offset)[..., None]
-    low, high = clamp_limits(learned)
-    values = np.empty((coefficients.shape[1], bounds[-1] - bounds[0]))
-    unclamped = np.empty_like(values) if clip else values
-    piece_window, piece_start, piece_length = _pieces(bounds, max(1024, 2 * CACHE_CELLS // count))
+@dataclass(frozen=True)
+class Forecaster:
+    """The linear models of W windows."""
 
-    def do(pieces: Integers) -> int:
-        own = piece_window[pieces]
-        rows = piece_start[pieces, None] + np.arange(piece_length[pieces[0]])
-        z = less_fill(signals.read(rows).swapaxes(0, 1), learned.fill[own])
-        rows -= bounds[0]
-        clamped = 0
-        if clip:
-            unclamped[:, rows] = (coefficients[own] @ z - level[own]).swapaxes(0, 1)
-            whole, z = z, np.clip(z, low[own, :, None], high[own, :, None])
-            clamped = int(np.count_nonzero(whole != z))
-        # BLAS rounds rows differently by their position, and equal signals must give equal forecasts.
-        values[:, rows] = (np.einsum("bkp,bpn->bkn", coefficients[own], z) - level[own]).swapaxes(0, 1)
-        return clamped
+    coefficients: Floats  # (W, methods × q, p)
+    fill: Floats  # (W, p)
+    offset: Floats
+    low: Floats
+    high: Floats
+    clip: bool
 
-    work = list(equal_length_batches(piece_length, 2 * CACHE_CELLS // count))
-    clamped_cells = 0
-    for done, clamped in enumerate(pool.map(do, work), 1):
-        clamped_cells += clamped
-        report_progress("Forecasting", done, len(work))
-    shape = (len(fits.methods), labels, values.shape[1])
-    return Predictions(values.reshape(shape), unclamped.reshape(shape), clamped_cells)
+    @classmethod
+    def of(cls, fits: Fits, clip: bool) -> "Forecaster":
+        learned = fits.preprocessing
+        each = [learned.fill[:, None][:, :0], *(own.coefficients for own in fits.methods.values())]
+        return cls(np.concatenate(each, axis=1), learned.fill, learned.offset, *clamp_limits(learned), clip)
+
+    def of_windows(self, windows: Integers) -> "Forecaster":
+        arrays = self.coefficients, self.fill, self.offset, self.low, self.high
+        return Forecaster(*(each[windows] for each in arrays), self.clip)  # type: ignore[call-arg]
+
+    def predict(self, signals: SignalStore, bounds: Integers, pool: Workers) -> Predictions:
+        """Window w forecasts the rows of `signals` from `bounds[w]` up to `bounds[w + 1]`."""
+        level = np.matvec(self.coefficients, self.offset)[..., None]
+        values = np.empty((self.coefficients.shape[1], bounds[-1] - bounds[0]))
+        unclamped = np.empty_like(values) if self.clip else values
+        batch_rows = 2 * CACHE_CELLS // self.fill.shape[1]
+        piece_window, piece_start, piece_length = _pieces(bounds, max(2048, 2 * batch_rows))
+
+        def do(pieces: Integers) -> int:
+            own = piece_window[pieces]
+            coefficients = self.coefficients[own]
+            rows = piece_start[pieces, None] + np.arange(piece_length[pieces[0]])
+            z = less_fill(signals.read(rows).swapaxes(0, 1), self.fill[own])
+            rows -= bounds[0]
+            clamped = 0
+            if self.clip:
+                unclamped[:, rows] = (coefficients @ z - level[own]).swapaxes(0, 1)
+                whole, z = z, np.clip(z, self.low[own, :, None], self.high[own, :, None])
+                clamped = int(np.count_nonzero(whole != z))
+            # BLAS rounds rows differently by their position, and equal signals must give equal forecasts.
+            values[:, rows] = (np.einsum("bkp,bpn->bkn", coefficients, z) - level[own]).swapaxes(0, 1)
+            return clamped
+
+        work = list(equal_length_batches(piece_length, batch_rows))
+        clamped_cells = 0
+        for done, clamped in enumerate(pool.map(do, work), 1):
+            clamped_cells += clamped
+            report_progress("Forecasting", done, len(work))
+        return Predictions(values, unclamped, clamped_cells)
 
 
 def clamp_limits(learned: Preprocessing) -> tuple[Floats, Floats]:

@@ -14,7 +14,8 @@ from quantpls.settings.windows import Windows
 from quantpls.threads import workers
 from quantpls.walkforward.engine import fit_windows
 from quantpls.walkforward.fits import Fits
-from quantpls.walkforward.forecast import predict
+from quantpls.walkforward.forecast import Forecaster
+from quantpls.walkforward.parts import predictions
 from quantpls.walkforward.plan import Plan, make_plan
 from quantpls.walkforward.regressors import regressor_forecasts
 from quantpls.walkforward.rows import TrainingRows
@@ -33,10 +34,6 @@ class Walk:
     """(q, rows) for `historical_mean` and each model; NaN in a window with no training row."""
     unclamped: dict[str, Floats]
     clamped_cells: int
-
-    def by_panel_row(self, name: str) -> Floats:
-        """A model's forecasts of the headline response on every row of the panel."""
-        return np.concatenate([np.full(self.rows.start, np.nan), self.forecasts[name][0]])
 
 
 def plan_walk(panel: Panel, rows: TrainingRows, windows: Windows, model: Model) -> Plan:
@@ -61,13 +58,16 @@ def walk_forward(panel: Panel, windows: Windows, model: Model, rows: TrainingRow
     # Values near the limit of floating point overflow, which must spoil only the fits that see them.
     with np.errstate(over="ignore", invalid="ignore"), workers() as pool:
         fits = fit_windows(rows, plan, model, controls, pool)
-        predicted = predict(panel.signals, bounds, fits, model.clip, pool)
+        predicted = predictions(Forecaster.of(fits, model.clip), panel.signals, bounds, pool)
 
     def by_row(by_window: Floats) -> Floats:
         return np.repeat(by_window.T, np.diff(bounds), axis=-1)
 
+    def by_method(values: Floats) -> dict[str, Floats]:
+        return dict(zip(fits.methods, values.reshape(-1, *mean.shape), strict=True))
+
     mean = by_row(fits.preprocessing.label_mean)
-    above_mean = dict(zip(fits.methods, predicted.values, strict=True))
+    above_mean = by_method(predicted.values)
     forecasts = {"historical_mean": mean}
     for name in model.named_methods:
         forecasts[name] = (
@@ -80,7 +80,9 @@ def walk_forward(panel: Panel, windows: Windows, model: Model, rows: TrainingRow
             forecasts[f"{name}_shrunk"] = mean + by_row(fits.methods[name].shrinkage) * above_mean[name]
     if model.benchmark == "zero":
         forecasts["zero"] = mean - mean
-    unclamped = dict(zip(fits.methods, predicted.unclamped + mean, strict=True)) if model.clip else {}
+    unclamped = by_method(predicted.unclamped) if model.clip else {}
+    for values in unclamped.values():
+        values += mean
     window = by_row(np.arange(len(plan)))  # type: ignore[arg-type]
     rows_forecast = slice(int(bounds[0]), int(bounds[-1]))
     return Walk(plan, model, fits, rows_forecast, window, forecasts, unclamped, predicted.clamped_cells)

@@ -4,7 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from quantpls.cli.output import add_output_arguments, add_study_argument, run_into_folder
+from quantpls.cli.output import (
+    add_output_arguments,
+    add_scheduler_argument,
+    add_seed_argument,
+    add_study_argument,
+    run_into_folder,
+)
 
 if TYPE_CHECKING:
     from quantpls.results.result import Result
@@ -16,6 +22,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--previous", type=Path, metavar="DIR", help="report forecasts that differ from this run's"
     )
+    parser.add_argument(
+        "--placebo", type=int, metavar="N", help="replay the study on N targets with no signal"
+    )
+    add_seed_argument(parser)
+    add_scheduler_argument(parser)
 
 
 def execute(options: Namespace) -> None:
@@ -26,7 +37,12 @@ def execute(options: Namespace) -> None:
     previous = load_result(options.previous).frame("forecasts") if options.previous else None
 
     def compute() -> "Result":
-        result = study.run()
+        if options.placebo is None:
+            result = study.run(options.scheduler)
+        else:
+            from quantpls.experiments.placebo import placebo
+
+            result = placebo(study, options.placebo, options.seed, options.scheduler)
         if previous is not None:
             from quantpls.results.revisions import changed_forecasts
 

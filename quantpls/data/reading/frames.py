@@ -75,7 +75,9 @@ def _index_columns(index: "pd.Index", taken: list[str], date: str, asset: str | 
     for level in sorted(range(index.nlevels), key=lambda level: not levels[level].dtype.is_temporal()):
         name = index.names[level]
         is_dated = levels[level].dtype.is_temporal()
-        if (date in lacking and (is_dated or (name is None and not levels[level].dtype.is_integer()))) or (name is None and lacking and index.nlevels > 1):
+        if (date in lacking and (is_dated or (name is None and not levels[level].dtype.is_integer()))) or (
+            name is None and lacking and index.nlevels > 1
+        ):
             name = lacking.pop(0)
         if name is not None and str(name) not in taken:
             columns[str(name)] = levels[level].alias(str(name))

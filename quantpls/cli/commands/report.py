@@ -1,0 +1,22 @@
+"""Rebuild the report from a run folder alone, and export its figures and tables."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="DIR", help="the run folder")
+    parser.add_argument(
+        "--export", type=Path, metavar="FOLDER", help="also write SVG, PNG, Markdown and LaTeX here"
+    )
+    parser.add_argument("--force", action="store_true", help="replace files of an earlier export")
+
+
+def execute(options: Namespace) -> None:
+    from quantpls.results.folder import REPORT
+    from quantpls.results.result import load_result
+
+    result = load_result(options.run)
+    if options.export:
+        print(f"Exported {len(result.export(options.export, options.force))} files to {options.export}")
+    print(f"Report: {result.report(options.run / REPORT)}")

@@ -1,0 +1,1 @@
+"""What reruns a study: the audit, the placebo and the sweep."""

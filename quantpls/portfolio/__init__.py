@@ -1,0 +1,1 @@
+"""Signal analysis, target weights, accounting and performance."""

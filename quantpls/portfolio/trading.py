@@ -1,0 +1,240 @@
+"""Every model's or signal's portfolio, as tables and a summary."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from quantpls.arrays import Floats, Integers, divide
+from quantpls.findings import Findings
+from quantpls.portfolio import performance
+from quantpls.portfolio.accounts import Books, Ledger, account, hold
+from quantpls.portfolio.market import Market
+from quantpls.portfolio.scores import Scores, by_model, rows_table, years_of
+from quantpls.portfolio.worries import portfolio_warnings
+from quantpls.settings.portfolio import Style
+
+TRIED_COSTS_BPS = (0.0, 5.0, 10.0, 20.0, 50.0)
+# With more panel rows × portfolios than this, `positions` would take gigabytes, and keeps the newest books.
+MOST_POSITIONS = 100_000_000
+
+
+@dataclass(frozen=True)
+class _Traded:
+    ledger: Ledger
+    delayed: Ledger
+    """With one more date of delay."""
+    books: Books
+
+
+class Trading:
+    def __init__(
+        self, market: Market, targets: Callable[[Floats], Floats], scores: Scores, style: Style
+    ) -> None:
+        self.market, self.targets, self.scores, self.style = market, targets, scores, style
+        self.panel, self.settings = market.panel, market.settings
+        self.kept_dates = min(
+            market.dates, MOST_POSITIONS * market.dates // (len(self.panel) * len(scores.names)) + 1
+        )
+
+    def _span(self, scores: Floats) -> tuple[int, int]:
+        scored = self.panel.keys.date[scores == scores]
+        return (int(scored[0]), int(scored[-1])) if scored.size else (self.market.dates, self.market.dates)
+
+    def net_returns(self) -> pl.DataFrame:
+        """`date`, `model` and `net`, for when nothing else is wanted."""
+
+        def columns(scores: Floats) -> dict[str, Any]:
+            ledger = account(self.market, self.targets(scores), self.panel.delay, *self._span(scores))[0]
+            return {"date": self.panel.calendar.dates[ledger.dates], "net": ledger.net}
+
+        return by_model(self.scores.each("Trading", columns))
+
+    def _trade(self, scores: Floats) -> _Traded:
+        market, delay, span = self.market, self.panel.delay, self._span(scores)
+        targets = self.targets(scores)
+        ledger, books = account(market, targets, delay, *span)
+        date = market.keys.date[books.cells]
+        kept = np.flatnonzero((date >= market.dates - self.kept_dates) & (date < market.dates + delay))
+        # A stable sort of 16-bit numbers is a radix sort.
+        kept = kept[np.argsort(date[kept].astype(np.min_scalar_type(market.dates + delay)), kind="stable")]
+        books = Books(books.cells[kept], books.weight[kept], books.trade[kept])
+        return _Traded(ledger, account(market, targets, delay + 1, *span)[0], books)
+
+    @cached_property
+    def _traded(self) -> dict[str, _Traded]:
+        return self.scores.each("Trading", self._trade)
+
+    @cached_property
+    def _ledgers(self) -> dict[str, Ledger]:
+        """Of the portfolios that earned on at least one date."""
+        return {name: own.ledger for name, own in self._traded.items() if own.ledger.gross.size}
+
+    @cached_property
+    def _universe(self) -> Floats:
+        """By date, the gross return of equal weights on every name that could have been held."""
+        market, date = self.market, self.panel.keys.date
+        equal = 1 / np.diff(self.panel.bounds)[date]
+        book = hold(market, equal, self.panel.delay)[:-1]
+        earned, held = (market.by_date(each, slice(1, None)) for each in (book * market.returns[1:], book))
+        return divide(earned, held)
+
+    def portfolio(self) -> pl.DataFrame:
+        def columns(own: Ledger) -> dict[str, Any]:
+            series = {
+                name: getattr(own, name) for name in ("gross", "cost", "net", "turnover", "long", "short")
+            }
+            series |= {"wealth": performance.wealth(own.net), "drawdown": performance.drawdown(own.net)}
+            return {
+                "date": self.panel.calendar.dates[own.dates],
+                **series,
+                "universe": self._universe[own.dates],
+            }
+
+        return by_model({name: columns(own.ledger) for name, own in self._traded.items()})
+
+    def positions(self) -> pl.DataFrame:
+        def columns(books: Books) -> dict[str, Any]:
+            keys = self.market.keys[books.cells]
+            inside = slice(keys.date.searchsorted(self.market.dates))
+            return self.panel.key_columns(keys[inside]) | {
+                "weight": books.weight[inside],
+                "trade": books.trade[inside],
+            }
+
+        return by_model({name: columns(own.books) for name, own in self._traded.items()})
+
+    def planned_book(self) -> pl.DataFrame:
+        """The book that the newest scores ask for, `delay` dates from now, and the trades from today's."""
+        last, delay = self.market.dates - 1, self.panel.delay
+
+        def columns(books: Books) -> dict[str, Any]:
+            keys = self.market.keys[books.cells]
+            assets, place = np.unique(keys.asset[keys.date >= last], return_inverse=True)
+
+            def weights(date: int) -> Floats:
+                return (
+                    np.bincount(place, (books.weight * (keys.date == date))[keys.date >= last], len(assets))
+                    * 1.0
+                )
+
+            ids = {} if self.panel.assets is None else {"asset": self.panel.assets.gather(assets)}
+            return ids | {"weight": weights(last + delay), "trade": weights(last + delay) - weights(last)}
+
+        return by_model({name: columns(own.books) for name, own in self._traded.items()})
+
+    def _years(self, own: Ledger) -> dict[int, Integers]:
+        years = years_of(self.panel)[own.dates]
+        distinct, firsts = np.unique(years, return_index=True)
+        return dict(zip(distinct.tolist(), np.split(np.arange(len(years)), firsts[1:]), strict=True))
+
+    def by_year(self) -> pl.DataFrame:
+        rows = (
+            {"model": name, "year": year, "dates": len(dates)}
+            | {key: performance.wealth(values[dates])[-1] - 1 for key, values in series.items()}
+            for name, own in self._ledgers.items()
+            for series in [{"gross": own.gross, "net": own.net}]
+            for year, dates in self._years(own).items()
+        )
+        counts = {"model": pl.String, "year": pl.Int64, "dates": pl.Int64}
+        return rows_table(rows, counts | {"gross": pl.Float64, "net": pl.Float64})
+
+    def by_asset(self) -> pl.DataFrame:
+        assert self.panel.assets is not None
+        profits = {name: own.ledger.profit_by_asset for name, own in self._traded.items()}
+        at = self.panel.assets.gather
+        return by_model(
+            {
+                name: {"asset": at(own.nonzero()[0]), "profit": 1.0 * own[own != 0]}
+                for name, own in profits.items()
+            }
+        )
+
+    def sensitivity(self) -> pl.DataFrame:
+        """At the study's own cost, for which a column shows as null, at other costs, and one date later."""
+        periods, delay = self.market.periods_per_year, self.panel.delay
+        cost = None if isinstance(self.settings.cost_bps, str) else self.settings.cost_bps
+        rows = []
+        for name, own in self._ledgers.items():
+            tried = {
+                (delay, bps): own.gross - own.borrow_cost - own.turnover * bps / 1e4
+                for bps in TRIED_COSTS_BPS
+            }
+            for (lag, bps), net in (
+                tried | {(delay, cost): own.net, (delay + 1, cost): self._traded[name].delayed.net}
+            ).items():
+                if net.size:
+                    row = {"model": name, "delay": lag, "cost_bps": bps, "net_return": net.mean() * periods}
+                    rows.append(row | {"sharpe": performance.sharpe(net, periods).mean})
+        floats = dict.fromkeys(("cost_bps", "net_return", "sharpe"), pl.Float64)
+        return rows_table(rows, {"model": pl.String, "delay": pl.Int64} | floats)
+
+    def _statistics(self, name: str, own: Ledger, factors: dict[str, Floats]) -> dict[str, Any]:
+        periods, horizon, net = self.market.periods_per_year, self.market.horizon, own.net
+        ruined = np.flatnonzero(net <= -1)
+        found = {"dates": len(net), "periods_per_year": periods} | performance.performance(
+            net, periods, horizon
+        )
+        found |= {f"{key}_return": getattr(own, key).mean() * periods for key in ("gross", "long", "short")}
+        found |= {
+            "gross_sharpe": performance.sharpe(own.gross, periods).mean,
+            "delayed_sharpe": performance.sharpe(self._traded[name].delayed.net, periods).mean,
+            "turnover": own.turnover.mean(),
+            "break_even_bps": 1e4
+            * divide((own.gross - own.borrow_cost).sum(), own.turnover.sum(), np.nan).item(),
+            "ruin": self.panel.calendar.show(own.dates.start + ruined[0]) if ruined.size else None,
+            "without_return": own.without_return,
+            "vanished": own.vanished,
+        }
+        found |= performance.alpha_and_betas(
+            net, {key: each[own.dates] for key, each in factors.items()}, periods, horizon
+        )
+        rival = self._universe[own.dates] if self.style == "long_only" else None
+        if self.style == "timing" and name != "historical_mean" and "historical_mean" in self._ledgers:
+            rival = self._ledgers["historical_mean"].net
+            gain = performance.utility_gain(net, rival, self.settings.risk_aversion, periods, horizon)
+            found |= {"utility_gain": gain.mean, "utility_gain_interval": gain.interval()}
+        if rival is not None:
+            active = performance.sharpe(net - rival, periods, horizon)
+            found |= {"active_return": (net - rival).mean() * periods, "information_ratio": active.mean}
+            found |= {"information_ratio_interval": active.interval()}
+        return found
+
+    def summary(self) -> dict[str, Any]:
+        factors = {name: self.market.factor(name) for name in self.settings.factors} or {
+            "universe": self._universe
+        }
+        with np.errstate(over="ignore", invalid="ignore"):
+            portfolios = {name: self._statistics(name, own, factors) for name, own in self._ledgers.items()}
+        warnings = []
+        if (headline := self.scores.names[0]) in portfolios:
+            own = self._ledgers[headline]
+            by_year = {year: float(own.net[dates].sum()) for year, dates in self._years(own).items()}
+            warnings = portfolio_warnings(
+                headline, portfolios[headline], by_year, own.profit_by_asset, self.style
+            )
+        if self.kept_dates < self.market.dates:
+            message = (
+                f"positions holds only the last {self.kept_dates:,} dates. For all, backtest fewer signals."
+            )
+            warnings.append({"code": "positions_cut", "message": message})
+        if not (self.panel.calendar.is_dated or self.settings.periods_per_year):
+            message = (
+                "The dates are numbers, so yearly figures are for one date. Set portfolio.periods_per_year."
+            )
+            warnings.append({"code": "periods_unknown", "message": message})
+        trading = {"style": self.style, "periods_per_year": self.market.periods_per_year}
+        return {"trading": trading, "portfolio": portfolios, "warnings": warnings}
+
+
+def trading_findings(trading: Callable[[], Trading], is_panel: bool, delay: int) -> Findings:
+    """`trading` is first called when a table or the summary is asked for."""
+    builders = {"portfolio": Trading.portfolio, "positions": Trading.positions}
+    builders |= {"portfolio_by_year": Trading.by_year, "sensitivity": Trading.sensitivity}
+    builders |= {"profit_by_asset": Trading.by_asset} if is_panel else {}
+    builders |= {"planned_book": Trading.planned_book} if delay else {}
+    tables = {name: lambda build=build: build(trading()) for name, build in builders.items()}
+    return Findings(tables, lambda: trading().summary())

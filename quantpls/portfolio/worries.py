@@ -1,0 +1,44 @@
+"""What should make a reader doubt a portfolio's profit."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from quantpls.arrays import Floats
+from quantpls.settings.portfolio import Style
+
+# A tenth of the years, or a twentieth of the names, that bring more than this share of the profit.
+CONCENTRATED = 0.8
+LARGE_BETA = 0.3
+
+
+def portfolio_warnings(
+    name: str, statistics: Mapping[str, Any], by_year: Mapping[int, float], by_asset: Floats, style: Style
+) -> list[dict[str, str]]:
+    found = {}
+    if statistics["ruin"]:
+        found["ruin"] = f"The {name} portfolio lost everything on {statistics['ruin']}."
+    profits = {"years": (np.array(list(by_year.values())), 10), "names": (by_asset[by_asset != 0], 20)}
+    for unit, (parts, one_in) in profits.items():
+        few = max(1, len(parts) // one_in)
+        if (
+            len(parts) >= 5
+            and parts.sum() > 0
+            and (share := np.sort(parts)[-few:].sum() / parts.sum()) > CONCENTRATED
+        ):
+            amount = f"{share:.0%}" if share < 1 else "all"
+            found[f"few_{unit}"] = (
+                f"{few} of {len(parts):,} {unit} brought {amount} of the {name} portfolio's profit."
+            )
+    for factor, beta in statistics["betas"].items():
+        if style in ("long_short", "proportional") and abs(beta) > LARGE_BETA:
+            found["large_beta"] = (
+                f"The {name} portfolio has a beta of {beta:.2f} to {factor}, so it is not neutral."
+            )
+    if vanished := sum(statistics["vanished"].values()):
+        found["vanished"] = (
+            f"{vanished:,} names vanished while the {name} portfolio held them ({statistics['vanished']['long']:,} "
+            "long). If the data lacks their last return, set portfolio.delisting_return."
+        )
+    return [{"code": code, "message": message} for code, message in found.items()]
