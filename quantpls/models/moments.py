@@ -80,6 +80,12 @@ class Moments(NamedTuple):
                 into[position] = field
         return cls(*stacked)
 
+    def repeated(self, times: int) -> "Moments":
+        """A batch of this one block, without copies."""
+        return Moments(
+            *(field[None] if times == 1 else np.broadcast_to(field, (times, *field.shape)) for field in self)
+        )
+
     def take(self, positions: Integers) -> "Moments":
         """Some blocks of a batch."""
         return Moments(*(field[positions] for field in self))

@@ -82,7 +82,7 @@ def _unless_negligible(offset: Floats, low: Floats, high: Floats) -> Floats:
 
 
 def standardise(
-    sample: Sample, scale: bool, fill: Floats | None = None, joint: bool = True
+    sample: Sample, scale: bool, fill: Floats | None = None, joint: bool = True, scale_labels: bool = True
 ) -> tuple[Preprocessing, Training]:
     """Learns the preprocessing from `sample`. Gaps take `fill` (B, p), by default the observed means.
 
@@ -126,7 +126,9 @@ def standardise(
     label_variances = np.where(label_variances > (1e-15 * label_mean) ** 2, label_variances, 0.0)
     # One scale for all labels changes no model, and keeps the arithmetic in range.
     label_scale = np.sqrt(
-        label_variances if scale or not joint else label_variances.max(axis=1, keepdims=True)
+        label_variances
+        if (scale and scale_labels) or not joint
+        else label_variances.max(axis=1, keepdims=True)
     )
     label_multiplier = divide(label_variances > 0, label_scale)
     xy = yz[:, 1:] / weight[..., None] - label_offset[..., None] * offset[:, None]

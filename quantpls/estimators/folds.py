@@ -1,0 +1,131 @@
+"""Refits a regression in every fold, from sums of rows wherever folds share them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from quantpls.arrays import CACHE_CELLS, Floats, Integers
+from quantpls.estimators.base import project
+from quantpls.estimators.regression import ComponentRegressor
+from quantpls.estimators.rows import Rows, spread
+from quantpls.models.moments import Moments
+from quantpls.models.sample import Sample
+
+LEAST_BLOCK_ROWS = 32
+
+
+class Fold(NamedTuple):
+    held_out: Integers
+    training: Integers | None
+    """None if the folds are a partition, and each trains on all the others."""
+
+    def trained(self, rows: int) -> Integers:
+        return np.delete(np.arange(rows), self.held_out) if self.training is None else self.training
+
+
+Batch = tuple[Sequence[Fold], Callable[[], Sample]]
+
+
+def held_out_predictions(
+    estimator: ComponentRegressor, rows: Rows, folds: Sequence[Fold]
+) -> tuple[Floats, Floats]:
+    """From 0 components up: (1 + k, held-out rows, q), fold after fold, and the fit to all rows (1 + k, n, q)."""
+    signals = rows.x.shape[1]
+
+    def predict(batch: Batch) -> Floats:
+        own, sample = batch
+        learned, training = estimator._standardise(sample())
+        path = learned.in_own_units(estimator.extract(training).coefficients)
+        count, components, responses, _ = path.shape
+        flat, means = path.reshape(count, -1, signals).mT, learned.fill + learned.offset
+        sizes = [len(fold.held_out) for fold in own]
+        if max(sizes) == 1:
+            centred = np.nan_to_num(rows.x[[fold.held_out[0] for fold in own]] - means)
+            above_mean = np.vecmat(centred, flat)
+        else:
+            above_mean = np.concatenate(
+                [
+                    project(rows.x[_run(fold.held_out)], *fit)
+                    for fold, *fit in zip(own, means, flat, strict=True)
+                ]
+            )
+        predicted = np.empty((1 + components, len(above_mean), responses))
+        predicted[0] = learned.label_mean.repeat(sizes, axis=0)
+        np.add(above_mean.reshape(-1, components, responses).swapaxes(0, 1), predicted[0], out=predicted[1:])
+        return predicted
+
+    shares_sums = folds[0].training is None and len(rows) > 2 * max(signals, LEAST_BLOCK_ROWS)
+    every = Fold(np.arange(len(rows)), np.arange(len(rows)))
+    batches = list(_from_sums(rows, folds, every) if shares_sums else _from_rows(rows, [*folds, every]))
+    cells = len(folds) * signals * min(signals, len(rows))
+    predicted = np.concatenate(list(spread(predict, batches, cells)), axis=1)
+    return predicted[:, : -len(rows)], predicted[:, -len(rows) :]
+
+
+def _run(rows: Integers) -> Integers | slice:
+    """A slice where that selects the same rows, as it needs no copy."""
+    return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+
+
+def _from_rows(rows: Rows, folds: Sequence[Fold]) -> Iterator[Batch]:
+    size = 2 * CACHE_CELLS // rows.x.size
+
+    def sample(own: Sequence[Fold]) -> Sample:
+        trained = [fold.trained(len(rows)) for fold in own]
+        return rows.loose(trained) if len(own) > 1 else rows.sample(trained[0])
+
+    for first in range(0, len(folds), max(1, size)):
+        own = folds[first : first + max(1, size)]
+        yield own, partial(sample, own)
+
+
+def _from_sums(rows: Rows, folds: Sequence[Fold], every: Fold) -> Iterator[Batch]:
+    """Neighbouring small folds form a block. Each trains on the sums of all other blocks, and the rest of its own.
+
+    Those sums are merged from the blocks before and after. Subtracting a block from the total would lose digits.
+    """
+    signals = rows.x.shape[1]
+    size = max(1, max(LEAST_BLOCK_ROWS, signals // 4) * len(folds) // len(rows))
+    blocks = [folds[first : first + size] for first in range(0, len(folds), size)]
+    pieces = [rows.pieces(np.concatenate([fold.held_out for fold in block])) for block in blocks]
+    summed = spread(rows.moments, [piece for own in pieces for piece in own], rows.x.size)
+    sums = [reduce(Moments.merged, islice(summed, len(own))) for own in pieces]
+    summed.close()  # type: ignore[attr-defined]
+    before, after = list(accumulate(sums, Moments.merged)), list(accumulate(sums[:0:-1], Moments.merged))
+
+    def outside(at: int) -> Moments:
+        """The sums of all blocks but this one; for the place after the last block, of all."""
+        later = len(sums) - 1 - at
+        return reduce(Moments.merged, before[max(0, at - 1) : at] + after[max(0, later - 1) : max(0, later)])
+
+    def of_block(at: int, own: Sequence[Fold]) -> Sample:
+        inside = np.concatenate(pieces[at])
+        return rows.loose(
+            [
+                inside[~np.isin(inside, fold.held_out)]
+                if len(fold.held_out) > 1
+                else inside[inside != fold.held_out]
+                for fold in own
+            ],
+            outside(at).repeated(len(own)),
+        )
+
+    def of_whole_blocks(places: range) -> Sample:
+        return rows.loose([np.empty(0, int)] * len(places), Moments.stack([outside(at) for at in places]))
+
+    step = max(1, 4 * CACHE_CELLS // signals**2)
+    if size == 1:
+        folds = [*folds, every]
+        for first in range(0, len(folds), step):
+            yield (
+                folds[first : first + step],
+                partial(of_whole_blocks, range(len(folds))[first : first + step]),
+            )
+        return
+    for at, block in enumerate(blocks):
+        for first in range(0, len(block), step):
+            yield block[first : first + step], partial(of_block, at, block[first : first + step])
+    yield [every], partial(of_whole_blocks, range(len(blocks), len(blocks) + 1))
