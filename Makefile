@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/quantpls demo --out runs/demo --force
 
 test: .venv/installed
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from quantpls.data.cross_section import by_date, demean
 from quantpls.data.labels import History
 from quantpls.data.panel import Panel, Response
 from quantpls.data.rows import Side, study_rows
-from quantpls.data.signal_columns import signal_columns
+from quantpls.data.signal_columns import signal_columns, streamed_columns
 from quantpls.data.tables import Tables, read_tables
 from quantpls.data.timeline import Timeline
 from quantpls.errors import QuantplsError
@@ -41,7 +41,12 @@ def build_panel(tables: Tables) -> Panel:
 
     less = everything.target.numbers(target.excess_of, "target.excess_of") if target.excess_of else None
     histories = {name: history(name, f"target.{target.kind}", target.kind, less) for name in target.columns}
-    columns = signal_columns(everything, data, target)
+    files = tables.deferred
+    columns = (
+        streamed_columns(everything, data, target, files)
+        if files
+        else signal_columns(everything, data, target)
+    )
 
     def side_with(column: str) -> Side:
         """With two sources, the data's other columns travel with its signals."""
@@ -95,7 +100,10 @@ def build_panel(tables: Tables) -> Panel:
         labels = [part for each in responses for part in (each.labels, each.history.values[order])]
         with workers() as pool:
             parts = list(pool.map(_hash, [calendar.dates, assets, panel_keys.combined(), weights, *labels]))
-            parts += pool.map(lambda signal: _hash(signals.column(signal)), range(len(names)))
+            if files:
+                parts += [repr([names, data.lag, data.max_age, data.cross_section]), *files.hashes(pool)]
+            else:
+                parts += pool.map(lambda signal: _hash(signals.column(signal)), range(len(names)))
         return hashlib.sha256("".join(parts).encode()).hexdigest()
 
     return Panel(

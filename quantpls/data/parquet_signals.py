@@ -11,13 +11,14 @@ import polars as pl
 
 from quantpls.arrays import Flags, Floats, Integers
 from quantpls.cluster import current_cluster
+from quantpls.data.catalog.cache import sha256
 from quantpls.data.columns import matching, numbers
 from quantpls.data.reading.raw import Raw
 from quantpls.data.reading.values import parse_values
 from quantpls.errors import QuantplsError
 from quantpls.progress import report_progress
 from quantpls.settings.data import Source
-from quantpls.threads import workers
+from quantpls.threads import Workers, workers
 
 # Small row groups are read together up to this many rows, and large ones a few columns at a time.
 PIECE_ROWS = 1 << 17
@@ -89,6 +90,10 @@ class ParquetSignals:
             spread = cluster.map if (cluster := current_cluster()) else pool.map
             return np.concatenate(list(spread(partial(_observed, self.reading, names), self.pieces)))
 
+    def hashes(self, pool: Workers) -> Iterator[str]:
+        """Of the files, which is much less work than decoding their values."""
+        return pool.map(sha256, dict.fromkeys(piece.path for piece in self.pieces))
+
     def copy(self, rows: Integers, into: Mapping[str, Any]) -> None:
         """Fills each named column of `into` with these rows of the files, which must be in rising order."""
 
@@ -125,9 +130,13 @@ def _observed(reading: Source, names: Sequence[str], piece: Piece) -> Flags:
 
 @lru_cache(maxsize=2)
 def _metadata(path: Path, modified: int) -> Any:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    return pq.read_metadata(path)
+    try:
+        return pq.read_metadata(path)
+    except pa.ArrowException as error:
+        raise QuantplsError(f"{path.name} cannot be read: {error} Copy or export it again.") from None
 
 
 def _read(reading: Source, piece: Piece, names: list[str]) -> list[Floats]:

@@ -3,13 +3,18 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from quantpls.arrays import CACHE_CELLS, Flags, Floats, Integers
-from quantpls.data.columns import match_columns, matching, numbers
+from quantpls.cluster import current_cluster
+from quantpls.data.columns import match_columns, matching, numbers, spelled
 from quantpls.data.cross_section import TRANSFORMS, date_batches
 from quantpls.data.lanes import Lanes
+from quantpls.data.parquet_signals import ParquetSignals
+from quantpls.data.reading.table import FILE_ROW
 from quantpls.data.rows import Rows, Side
 from quantpls.data.store import STACKED_CELLS, ColumnStore, SignalStore
+from quantpls.data.streamed import Recipe, StreamedStore
 from quantpls.errors import QuantplsError
 from quantpls.settings.data import Data, Target
 from quantpls.threads import workers
@@ -43,25 +48,84 @@ class SignalColumns:
         return ColumnStore(values, np.arange(len(rows)))
 
 
+@dataclass(frozen=True)
+class StreamedColumns:
+    """As `SignalColumns`, where some of the signals are still on disk."""
+
+    names: list[str]
+    recipe: Recipe
+    """By row of the study."""
+    observed: Flags
+    side: Side
+
+    def store(self, rows: Integers, cross_section: str, bounds: Integers) -> SignalStore:
+        recipe = replace(self.recipe.of_rows(rows, bounds), cross_section=cross_section)
+        return StreamedStore(recipe, by_request=current_cluster() is not None)
+
+
 def signal_columns(rows: Rows, data: Data, target: Target) -> SignalColumns:
-    side = rows.signals
-    names = _names(data, target, side.frame.columns)
+    names, side = _names(data, target, rows.signals.frame.columns), rows.signals
     columns = _numbers(side, names)
-    observed = _has_any(columns)
-    if side.rows is not None:
-        observed = (side.rows >= 0) & observed[side.rows]
-    if data.max_age:
-        side = replace(side, rows=_carried(rows, observed, data.max_age))
-        observed = side.rows >= 0  # type: ignore[operator]
+    side, observed = _carried_forward(rows, _has_any(columns), data.max_age)
+    if not any(lags := _lags(data, names)):
+        return SignalColumns(names, columns, side.rows, observed, side)
+    columns = rows.timeline.lagged([side.spread(each) for each in columns], lags)
+    return SignalColumns(names, columns, None, _has_any(columns), side)
+
+
+def streamed_columns(rows: Rows, data: Data, target: Target, files: ParquetSignals) -> StreamedColumns:
+    """The same steps, taken on the numbers of the files' rows instead of on their values."""
+    frame = rows.signals.frame
+    names = _names(data, target, [name for name in frame.columns if name != FILE_ROW])
+    spellings = list(files.dtypes)
+    on_disk = {name: spelled(name, spellings) or name for name in names if frame[name].dtype == pl.Null}
+    on_disk = {name: own for name, own in on_disk.items() if own in files.dtypes}
+    held = {name: numbers(frame[name], rows.signals.timeline.place) for name in names if name not in on_disk}
+    lags, file_row = dict(zip(names, _lags(data, names), strict=True)), frame[FILE_ROW].to_numpy()
+    seen = {
+        lag: files.observed([own for name, own in on_disk.items() if lags[name] == lag])
+        for lag in {lags[name] for name in on_disk}
+    }
+    has_any = np.any(
+        [*(each[file_row] for each in seen.values()), *(each == each for each in held.values())], axis=0
+    )
+    side, _ = _carried_forward(rows, has_any, data.max_age)
+    moved = rows.timeline.lagged(
+        [side.spread(each) for each in (*[file_row.astype(float)] * len(seen), *held.values())],
+        [*seen, *(lags[name] for name in held)],
+    )
+    entries = {
+        lag: np.nan_to_num(each, nan=-1).astype(np.int64) for lag, each in zip(seen, moved, strict=False)
+    }
+    held = dict(zip(held, moved[len(seen) :], strict=True))
+    observed = np.any(
+        [
+            *(np.append(seen[lag], False)[entries[lag]] for lag in seen),
+            *(each == each for each in held.values()),
+        ],
+        axis=0,
+    )
+    lags = {on_disk.get(name, name): lag for name, lag in lags.items()}
+    return StreamedColumns(
+        names, Recipe(files, lags, entries, held, "none", np.zeros(1, int)), observed, side
+    )
+
+
+def _lags(data: Data, names: list[str]) -> list[int]:
     lags = {
         name: lag for pattern, lag in data.lag.items() for name in match_columns([pattern], names, "data.lag")
     }
-    if not any(lags.values()):
-        return SignalColumns(names, columns, side.rows, observed, side)
-    columns = rows.timeline.lagged(
-        [side.spread(each) for each in columns], [lags.get(name, 0) for name in names]
-    )
-    return SignalColumns(names, columns, None, _has_any(columns), side)
+    return [lags.get(name, 0) for name in names]
+
+
+def _carried_forward(rows: Rows, has_any: Flags, max_age: int) -> tuple[Side, Flags]:
+    """From the frame's rows that have a signal: whose signals each row of the study has, and if it has any."""
+    side = rows.signals
+    observed = has_any if side.rows is None else (side.rows >= 0) & has_any[side.rows]
+    if not max_age:
+        return side, observed
+    carried = _carried(rows, observed, max_age)
+    return replace(side, rows=carried), carried >= 0
 
 
 def _names(data: Data, target: Target, columns: list[str]) -> list[str]:

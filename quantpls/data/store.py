@@ -21,6 +21,11 @@ class SignalStore(Protocol):
         """One signal on every row. It may be a read-only view."""
 
 
+def make_ready(store: SignalStore) -> None:
+    """A streamed store loads on first use. Only on the main thread can Ctrl-C interrupt that."""
+    store.read(np.empty(0, int))
+
+
 class ColumnStore:
     """Signals held in arrays, or in scratch columns. Panel row i is entry `order[i]` of each column."""
 

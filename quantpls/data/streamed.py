@@ -42,9 +42,12 @@ class Recipe:
         counts = self.bounds[dates + 1] - self.bounds[dates]
         bounds = np.append(0, counts.cumsum())
         rows = np.arange(bounds[-1]) + np.repeat(self.bounds[dates] - bounds[:-1], counts)
+        return self.of_rows(rows, bounds), rows
+
+    def of_rows(self, rows: Integers, bounds: Integers) -> "Recipe":
         entries = {lag: each[rows] for lag, each in self.entries.items()}
         held = {name: values[rows] for name, values in self.held.items()}
-        return replace(self, entries=entries, held=held, bounds=bounds), rows
+        return replace(self, entries=entries, held=held, bounds=bounds)
 
     def load(self, names: Sequence[str]) -> ColumnStore:
         rows = int(self.bounds[-1])
@@ -102,6 +105,8 @@ class StreamedStore:
     def read(self, rows: Integers) -> Floats:
         if not self._by_request:
             return self.load().read(rows)
+        if not rows.size:
+            return np.empty((len(self._names), *rows.shape))
         recipe, covered = self._recipe.only(np.unique(self._recipe.bounds.searchsorted(rows, "right") - 1))
         return recipe.load(self._names).read(covered.searchsorted(rows))
 

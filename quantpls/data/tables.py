@@ -10,6 +10,8 @@ import polars as pl
 from quantpls.data.calendar import bound_span, show_date
 from quantpls.data.catalog.loading import Derive, load_entry
 from quantpls.data.columns import nan_as_null, spelled
+from quantpls.data.deferral import deferred_signals
+from quantpls.data.parquet_signals import ParquetSignals
 from quantpls.data.reading.files import read_raw
 from quantpls.data.reading.raw import Raw
 from quantpls.data.reading.repeats import one_row_each, period_ends, unfinished_period
@@ -42,6 +44,8 @@ class Tables:
     unfinished_date: Any = None
     """The date, if any, whose period the data does not cover to its end."""
     sources: tuple[dict[str, str], ...] = ({"name": "the data"},)
+    deferred: ParquetSignals | None = None
+    """Signals that were left on disk."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,9 @@ class _Read(Generic[Settings]):
 
 
 def read_tables(data: Data, target: Target, also: Sequence[str] | None = None) -> Tables:
-    """With `also`, columns of a Parquet file are skipped unless it or the settings name them."""
+    """With `also`, columns of a Parquet file are skipped unless it or the settings name them, and
+    its signals stay on disk if they are large.
+    """
     labelled = [*target.columns, *filter(None, [target.excess_of])]
     shared = labelled[len(target.columns) :]
     named = [name for name in (data.universe, data.sample_weight) if name]
@@ -61,10 +67,21 @@ def read_tables(data: Data, target: Target, also: Sequence[str] | None = None) -
     signals = [] if data.prepare else data.signals
     others = None if also is None or data.prepare or target.source is not None else also
     own = labelled if target.source is None else []
-    first = _read(data, Wanted([*signals, *named, *own], others, shared if own else ()))
+    deferred = None if also is None else deferred_signals(data, [*named, *labelled, *also])
+    skipped = list(deferred.dtypes) if deferred else []
+    first = _read(data, Wanted([*signals, *named, *own], others, shared if own else (), skipped))
     frame, left_out, unfinished = _cut(first, data.end, target if own else None)
     tables = Tables(
-        first.settings, target, frame, left_out, None, first.derive, None, unfinished, (first.record,)
+        first.settings,
+        target,
+        frame,
+        left_out,
+        None,
+        first.derive,
+        None,
+        unfinished,
+        (first.record,),
+        deferred,
     )
     if target.source is None:
         return tables

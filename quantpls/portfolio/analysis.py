@@ -30,7 +30,7 @@ class _ByDate:
     """Those with a score."""
     series: dict[str, Floats]
     quantiles: dict[str, Floats]
-    """(dates, quantiles): `n` labelled names, their mean `return`, and the share of new names, `turnover`."""
+    """(dates, quantiles): the `names`, the `n` with a label, their mean `return`, and `turnover`, the share new."""
 
 
 class CrossSectionAnalysis:
@@ -97,7 +97,12 @@ class CrossSectionAnalysis:
             "ic": ic,
         }
         series |= {"slope": slope, "autocorrelation": autocorrelation, "spread": means[:, -1] - means[:, 0]}
-        quantiles = {"n": labelled.astype(int), "return": means, "turnover": turnover}
+        quantiles = {
+            "names": held.astype(int),
+            "n": labelled.astype(int),
+            "return": means,
+            "turnover": turnover,
+        }
         dates = np.flatnonzero(scored)
         return _ByDate(
             dates, *({key: each[dates] for key, each in part.items()} for part in (series, quantiles))

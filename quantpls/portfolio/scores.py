@@ -9,7 +9,7 @@ import polars as pl
 
 from quantpls.arrays import Floats
 from quantpls.data.panel import Panel
-from quantpls.data.store import SignalStore
+from quantpls.data.store import SignalStore, make_ready
 from quantpls.progress import report_progress
 from quantpls.threads import workers
 
@@ -24,6 +24,7 @@ class Scores:
 
     def each(self, task: str, work: Callable[[Floats], Outcome]) -> dict[str, Outcome]:
         """`work` on the scores of each name. They are read one at a time, as all could be gigabytes."""
+        make_ready(self.store)
         found = {}
         with np.errstate(over="ignore", invalid="ignore"), workers() as pool:
             outcomes = pool.map(lambda position: work(self.store.column(position)), range(len(self.names)))

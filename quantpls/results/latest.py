@@ -47,7 +47,11 @@ def _with_book(
         if newest is None
         else newest.join(assets, on="asset", how="full", coalesce=True, maintain_order="left")
     )
-    newest = newest.sort("asset", maintain_order=True)
+    newest = newest.sort("asset", maintain_order=True).with_columns(
+        pl.selectors.by_name(
+            [f"{model}_{each}" for model in models for each in ("weight", "trade")], require_all=False
+        ).fill_null(0.0)
+    )
     parts = book.partition_by("model", as_dict=True)
     columns = []
     for model in models:

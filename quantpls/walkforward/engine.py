@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from quantpls.arrays import Floats, Integers, divide
+from quantpls.data.store import make_ready
 from quantpls.models.components import Components
 from quantpls.models.controls import Controlled
 from quantpls.models.method import load_method
@@ -40,6 +41,7 @@ class _Pass:
     ) -> None:
         self.rows, self.model, self.controls, self.pool = rows, model, controls, pool
         self.fits = _empty_fits(rows, plan, model, len(controls))
+        make_ready(rows.signals)
         per_fit = (self.fits.folds.uu.shape[2], len(rows.labels), rows.signal_count)
         self.cells_per_fit = int(np.prod(per_fit))
         self.schedule = make_schedule(rows, plan, self.cells_per_fit)

@@ -92,7 +92,7 @@ def test_a_mistake_exits_2_with_the_value_and_the_remedy_and_writes_nothing(
 
 
 def test_ctrl_c_ends_quietly(study, tmp_path, monkeypatch, capsys):
-    def interrupt(_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(qp.Study, "run", interrupt)

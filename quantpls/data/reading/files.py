@@ -59,6 +59,19 @@ def read_raw(source: Source, narrow: Narrow | None = None) -> Raw:
     return parts[0] if len(parts) == 1 else _stacked(parts, path.name)
 
 
+def parquet_files(source: Source) -> list[Path]:
+    """The files of a source in the order in which they are stacked, if all are Parquet. Otherwise none."""
+    if "://" in str(source.source):
+        return []
+    path = Path(source.source).expanduser()
+    files = [path] if path.is_file() else _files_under(path, f"{source.table_name}.source")
+    for file in files:
+        with file.open("rb") as content:
+            if content.read(4) != b"PAR1":
+                return []
+    return files
+
+
 def _files_under(path: Path, setting: str) -> list[Path]:
     # The folders that exist are taken as they are, so that brackets in their names are no pattern.
     base = next((folder for folder in (path, *path.parents) if folder.is_dir()), Path())

@@ -15,6 +15,8 @@ from quantpls.data.reading.values import parse_ids, parse_values
 from quantpls.errors import QuantplsError
 from quantpls.settings.data import Source
 
+FILE_ROW = "\0row"
+
 
 @dataclass(frozen=True)
 class Wanted:
@@ -25,6 +27,8 @@ class Wanted:
     """What else must be read. None reads everything."""
     shared: Sequence[str] = ()
     """Columns of a wide table that are not assets."""
+    skipped: Sequence[str] = ()
+    """Columns that stay on disk. They come back empty, and `FILE_ROW` says where each row's values are."""
 
 
 def read_table(source: Source, wanted: Wanted) -> Raw:
@@ -37,7 +41,19 @@ def read_table(source: Source, wanted: Wanted) -> Raw:
         lowered = set(matching([folded(each) for each in patterns], [folded(each) for each in columns]))
         return [*matching(patterns, columns), *(each for each in columns if folded(each) in lowered)]
 
-    return typed(read_raw(source, narrow), source, wanted)
+    if not wanted.skipped:
+        return typed(read_raw(source, narrow), source, wanted)
+    skipped, seen = set(wanted.skipped), {}
+
+    def narrower(columns: list[str]) -> list[str]:
+        seen.update(dict.fromkeys(columns))
+        return [each for each in narrow(columns) if each not in skipped]
+
+    raw = read_raw(source, narrower)
+    frame = raw.frame.with_columns(pl.lit(None).alias(name) for name in skipped)
+    in_order = [name for name in {**seen, **dict.fromkeys(frame.columns)} if name in frame]
+    raw = typed(replace(raw, frame=frame[in_order]), source, wanted)
+    return replace(raw, frame=raw.frame.with_row_index(FILE_ROW))
 
 
 def typed(raw: Raw, source: Source, wanted: Wanted, needs_dates: bool = True) -> Raw:

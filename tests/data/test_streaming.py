@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import quantpls as qp
+from quantpls.data import parquet_signals, streamed
+from quantpls.data.store import ColumnStore
+
+
+@pytest.fixture(scope="module")
+def frame():
+    frame = qp.simulate_panel(50, 30, 5, missing=0.3, delisting=0.02)
+    frame.loc[frame.index % 11 == 0, frame.filter(like="signal").columns] = np.nan
+    return frame.assign(inside=frame.index % 7 > 0, weight=1 + frame.index % 3).astype(
+        {"signal_02": "float32"}
+    )
+
+
+@pytest.fixture
+def everything_streams(monkeypatch):
+    monkeypatch.setattr(streamed, "MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(parquet_signals, "PIECE_ROWS", 300)
+
+
+def study_of(source, target=None, model=None, **data):
+    return qp.Study(
+        qp.Data(source, asset="asset", **{"signals": "signal_*"} | data),
+        qp.Target(returns="ret", horizon=2, **(target or {})),
+        qp.Windows(max_train=24, refit_every=5),
+        model,
+    )
+
+
+@pytest.mark.usefixtures("everything_streams")
+@pytest.mark.parametrize("layout", ["sorted", "shuffled parts"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {
+            "cross_section": "rank",
+            "universe": "inside",
+            "sample_weight": "weight",
+            "start": 2001,
+            "end": "2003-11",
+        },
+        {
+            "lag": {"signal_01": 2, "ret": 1},
+            "max_age": 1,
+            "signals": ["ret", "SIGNAL_01", "signal_0[2-5]"],
+            "percent": "signal_03",
+        },
+        {"model": {"impute": "median"}, "cross_section": "zscore"},
+        {"target": "second", "lag": {"*": 1}},
+    ],
+    ids=str,
+)
+def test_streaming_gives_what_memory_gives(frame, tmp_path, layout, settings):
+    if layout == "sorted":
+        frame.to_parquet(tmp_path / "all.parquet", row_group_size=200)
+    else:
+        for number, part in frame.sample(frac=1, random_state=0).groupby(frame.index % 3):
+            part.to_parquet(tmp_path / f"{number}.parquet", index=False)
+    if "target" in settings:
+        settings = settings | {"target": {"source": frame[["date", "asset", "ret"]]}}
+    study = study_of(tmp_path, **settings)
+    assert not isinstance(study.panel().signals, ColumnStore)
+    found, expected = study.run(), study_of(frame, **settings).run()
+    for table in ("forecasts", "coefficients", "portfolio"):
+        pd.testing.assert_frame_equal(found.table(table), expected.table(table), rtol=1e-9, atol=1e-12)
+    assert found.metrics["rows"] == expected.metrics["rows"]
+    assert len(found.manifest["data_hash"]) == 64
+    pd.testing.assert_frame_equal(study.backtest().ic, study_of(frame, **settings).backtest().ic)
+
+
+@pytest.mark.usefixtures("everything_streams")
+def test_an_infinite_value_on_disk_is_named(frame, tmp_path):
+    frame.assign(signal_04=frame["signal_04"].mask(frame.index == 700, np.inf)).to_parquet(
+        tmp_path / "all.parquet"
+    )
+    with pytest.raises(qp.QuantplsError, match=r"'signal_04' holds inf in row 701 of all\.parquet"):
+        study_of(tmp_path).run()
+
+
+def test_a_study_that_cannot_fit_is_refused_with_the_estimate(frame, monkeypatch):
+    import psutil
+
+    tiny = psutil.virtual_memory()._replace(total=1000)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: tiny)
+    with pytest.raises(qp.QuantplsError, match=r"need about .* GB.*Most of it is for"):
+        study_of(frame).run()
