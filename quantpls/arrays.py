@@ -1,13 +1,15 @@
 """Array types, and batching of row spans so that NumPy rather than Python does the looping."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
-Integers = NDArray[np.integer]
-Flags = NDArray[np.bool_]
+# The names tell the reader the kind of value. NumPy's stubs lose the dtype in most arithmetic.
+Floats = NDArray[Any]
+Integers = NDArray[Any]
+Flags = NDArray[Any]
 
 # A batch of this many float64 values and its temporaries stay in the processor's cache.
 CACHE_CELLS = 1 << 17

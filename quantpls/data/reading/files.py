@@ -187,4 +187,4 @@ def _read_columnar(
         scan = scan.rename({index: source.date})
     columns = [each for each in scan.collect_schema() if each != index]
     kept = set(narrow(columns) if narrow else columns)
-    return Raw(scan.select(pl.selectors.by_name(each for each in columns if each in kept)).collect(), name)
+    return Raw(scan.select(pl.selectors.by_name([each for each in columns if each in kept])).collect(), name)
