@@ -57,7 +57,8 @@ class Cluster:
                     idle_seconds = 0 if self.threads else idle_seconds + 1
         except KilledWorker:
             raise QuantplsError(
-                "A task ended every worker that tried it. Give the workers more memory, or fewer threads each."
+                "A task ended every worker that tried it. Give the workers more memory, "
+                "or fewer threads each."
             ) from None
         except CancelledError as error:
             raise QuantplsError(f"The Dask cluster dropped the work: {error} Check the scheduler.") from None
@@ -105,6 +106,7 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, OverflowError) as error:
         raise QuantplsError(
-            f"No Dask scheduler answers at {address!r}: {error}. Start one with `dask scheduler`, and give the "
+            f"No Dask scheduler answers at {address!r}: {error}. Start one with `dask scheduler`, "
+            "and give the "
             "address that it prints, such as tcp://host:8786."
         ) from None

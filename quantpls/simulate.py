@@ -43,7 +43,7 @@ def simulate_panel(
     truth: bool = False,
     seed: int | None = 0,
 ) -> "pd.DataFrame":
-    """A monthly panel of `date`, `asset`, `ret` and `signal_01` ...; with one asset, a series with no `asset`.
+    """A monthly panel of `date`, `asset`, `ret` and `signal_01` ...; with one asset, a series.
 
     The signals are noisy mixes of three factors, and the quietest factor forecasts the next return.
 

@@ -97,8 +97,10 @@ def _refuse_hidden_lag(signals: Timeline, target: Timeline, dates: Integers) -> 
     ).size:
         raise QuantplsError(
             f"{signals.source} is stamped {stamps.show(slipped[0])} where {target.source} is stamped "
-            f"{calendar.show(dates[slipped[0]] - 1)}, so those signals would be used one {period} late. If both "
-            f'mean the close of the {period}, set frequency = "{period}" in [data] and [target], and add a lag '
+            f"{calendar.show(dates[slipped[0]] - 1)}, so those signals would be used one {period} late. "
+            "If both "
+            f'mean the close of the {period}, set frequency = "{period}" in [data] and [target], '
+            "and add a lag "
             "for signals that really come later."
         )
 
@@ -124,7 +126,8 @@ def refuse_other_ids(signals: Timeline, target: Timeline) -> None:
     if signals.assets is None or target.assets is None:
         series, panel = both if signals.assets is None else both[::-1]
         raise QuantplsError(
-            f"{panel.source} has assets but {series.source} is one time series. Name the column of ids for both, "
+            f"{panel.source} has assets but {series.source} is one time series. "
+            "Name the column of ids for both, "
             "or join the series to the panel in prepare, with quantpls.signals.join_as_of."
         )
     ours, theirs = signals.assets.to_list(), target.assets.to_list()

@@ -139,7 +139,8 @@ def _weights(side: Side, column: str, rows: Integers, timeline: Timeline) -> Flo
     weights = side.numbers(column, "data.sample_weight")[rows].astype(float)
     if (bad := np.flatnonzero(~(weights >= 0))).size:
         raise QuantplsError(
-            f"data.sample_weight = {column!r} holds {weights[bad[0]]} in {timeline.place(rows[bad[0]])}. Weights "
+            f"data.sample_weight = {column!r} holds {weights[bad[0]]} in {timeline.place(rows[bad[0]])}. "
+            "Weights "
             "cannot be missing or negative: use 0 for a row that should not count."
         )
     return weights

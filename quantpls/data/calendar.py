@@ -46,7 +46,7 @@ class Calendar:
 
     @cached_property
     def periods_per_year(self) -> float:
-        """252 trading days or 365 calendar days, 52, 12, 4 or 1; bars by their number a day. 1 if numbered."""
+        """252 trading or 365 calendar days, 52, 12, 4 or 1; bars by their daily count. 1 if numbered."""
         if not self.is_dated or len(self) < 2:
             return 1.0
         if usual := {"week": 52.0, "month": 12.0, "quarter": 4.0, "year": 1.0}.get(self.frequency or ""):

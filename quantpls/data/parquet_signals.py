@@ -150,7 +150,8 @@ def _read(reading: Source, piece: Piece, names: list[str]) -> list[Floats]:
             frame = pl.DataFrame(file.read_row_groups(piece.row_groups, names, use_threads=False))
     except (OSError, pa.ArrowException) as error:
         raise QuantplsError(
-            f"{piece.path} cannot be read: {error}. Check the file, and that every worker has it at that path."
+            f"{piece.path} cannot be read: {error}. Check the file, "
+            "and that every worker has it at that path."
         ) from None
     present = [name for name in names if name in frame]
     percent = set(reading.percent).intersection(present)

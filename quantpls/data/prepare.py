@@ -1,4 +1,4 @@
-"""The `prepare` hook: the user's function that adds signals. This is the one place where a study runs code."""
+"""The `prepare` hook: the user's function that adds signals. Only here does a study run code."""
 
 import inspect
 import sys

@@ -119,7 +119,7 @@ def _lags(data: Data, names: list[str]) -> list[int]:
 
 
 def _carried_forward(rows: Rows, has_any: Flags, max_age: int) -> tuple[Side, Flags]:
-    """From the frame's rows that have a signal: whose signals each row of the study has, and if it has any."""
+    """From the frame's rows with a signal: whose signals each row of the study has, and if any."""
     side = rows.signals
     observed = has_any if side.rows is None else (side.rows >= 0) & has_any[side.rows]
     if not max_age:

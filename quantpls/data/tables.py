@@ -147,10 +147,10 @@ def _read_second(data: Data, target: Target, wanted: Wanted) -> _Read[Target]:
     else:
         second = _read(target, wanted)
     target = second.settings
-    if data.frequency and not target.frequency:
-        if Timeline.of(second.frame, target.date, target.asset).usual_period == data.frequency:
-            return replace(second, settings=target.replace(frequency=data.frequency))
-    return second
+    if not data.frequency or target.frequency:
+        return second
+    alike = Timeline.of(second.frame, target.date, target.asset).usual_period == data.frequency
+    return replace(second, settings=target.replace(frequency=data.frequency)) if alike else second
 
 
 def _cut(
@@ -171,7 +171,8 @@ def _cut(
         inside = known <= bound_span(end, dates, "data.end")[1]
         if not inside.any():
             raise QuantplsError(
-                f"data.end = {end!r} is before the first date of {name}, {show_date(dates.min())}. Move it later."
+                f"data.end = {end!r} is before the first date of {name}, {show_date(dates.min())}. "
+                "Move it later."
             )
         if count := int((~inside).sum()):
             left_out["after_end"], frame, stamps = count, frame.filter(inside), stamps.filter(inside)

@@ -119,7 +119,7 @@ class Assessment:
 
     @property
     def best_by_one_sigma(self) -> int:
-        """The fewest whose RMSEP, less the standard error of their residuals, is below the least. It may be 0."""
+        """The fewest, from 0, whose RMSEP less its residuals' standard error is below the least."""
         residuals = np.nan_to_num((self.predictions - self.actual) * np.sqrt(self.units)).reshape(
             len(self.predictions), -1
         )
@@ -179,7 +179,8 @@ def assess(
     """
     if not isinstance(estimator, ComponentRegressor | CanonicalPLS):
         raise QuantplsError(
-            f"assess cannot take {estimator!r}. Give qp.PLS, qp.PCR, qp.SparsePLS, qp.ThreePassFilter or qp.CanonicalPLS."
+            f"assess cannot take {estimator!r}. Give qp.PLS, qp.PCR, qp.SparsePLS, "
+            "qp.ThreePassFilter or qp.CanonicalPLS."
         )
     whole = clone(estimator)
     rows = whole._rows(X, Y, sample_weight)

@@ -30,7 +30,8 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     - `x_weights_`, `x_loadings_`, `x_rotations_` (p, k) and `x_scores_` (n, k);
     - `y_weights_`, `y_loadings_` (q, k) and `y_scores_` (n, k);
-    - `explained_variance_` and `explained_variance_ratio_` (k,), of X, and `y_explained_variance_ratio_` (k, q);
+    - `explained_variance_` and `explained_variance_ratio_` (k,), of X,
+      and `y_explained_variance_ratio_` (k, q);
     - `n_components_`, the number found before the rank or the covariance ran out. Later ones are zeros.
 
     `scale` divides X and y by their deviations (n − 1). `scale="x"` scales X alone, as R's pls does.
@@ -81,10 +82,11 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         else:
             X, y = validate_data(self, X, y, validate_separately=(_FLOATS, _FLOATS | {"ensure_2d": False}))
             check_consistent_length(X, y)
-        self._flat, y = y.ndim == 1, y.reshape(len(y), -1)
+        self._flat: bool = y.ndim == 1
+        y = y.reshape(len(y), -1)
         if np.isinf(y).any():
             raise QuantplsError("y holds infinity. Replace it, or make it NaN to leave the row out.")
-        self.response_names_ = (
+        self.response_names_: list[str] = (
             [f"y{at}" for at in range(y.shape[1])] if names is None else [str(name) for name in names]
         )
         if sample_weight is not None:
@@ -123,7 +125,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         )
         self.x_weights_, self.x_rotations_, self.x_loadings_ = (each[0, :, 0].T for each in found[:3])
         self.n_components_, self._n_features_out = int(np.count_nonzero(found.variances)), self.n_components
-        explained = found.variances[0, :, 0] * np.vecdot(self.x_loadings_, self.x_loadings_, axis=0)
+        explained = found.variances[0, :, 0] * np.square(self.x_loadings_).sum(axis=0)
         self.explained_variance_ = explained * (correction * unit) ** 2
         self.explained_variance_ratio_ = divide(explained, training.total_variance[0])
         self.y_explained_variance_ratio_ = divide(found.explained[0], training.label_variances)

@@ -32,7 +32,7 @@ Batch = tuple[Sequence[Fold], Callable[[], Sample]]
 def held_out_predictions(
     estimator: ComponentRegressor, rows: Rows, folds: Sequence[Fold]
 ) -> tuple[Floats, Floats]:
-    """From 0 components up: (1 + k, held-out rows, q), fold after fold, and the fit to all rows (1 + k, n, q)."""
+    """From 0 components up: (1 + k, held-out rows, q), fold by fold, and the full fit (1 + k, n, q)."""
     signals = rows.x.shape[1]
 
     def predict(batch: Batch) -> Floats:
@@ -83,9 +83,9 @@ def _from_rows(rows: Rows, folds: Sequence[Fold]) -> Iterator[Batch]:
 
 
 def _from_sums(rows: Rows, folds: Sequence[Fold], every: Fold) -> Iterator[Batch]:
-    """Neighbouring small folds form a block. Each trains on the sums of all other blocks, and the rest of its own.
+    """Neighbouring small folds form a block. Each trains on the rest of it, and the sums of the others.
 
-    Those sums are merged from the blocks before and after. Subtracting a block from the total would lose digits.
+    Those sums are merged from the blocks before and after. Subtracting from the total would lose digits.
     """
     signals = rows.x.shape[1]
     size = max(1, max(LEAST_BLOCK_ROWS, signals // 4) * len(folds) // len(rows))

@@ -158,7 +158,8 @@ class ThreePassFilter(ComponentRegressor):
             proxies = proxies.reshape(len(proxies), -1)
             if proxies.shape != (len(rows), self.n_components):
                 raise QuantplsError(
-                    f"proxies has shape {proxies.shape}, and needs {len(rows)} rows and a column for each of the "
+                    f"proxies has shape {proxies.shape}, "
+                    f"and needs {len(rows)} rows and a column for each of the "
                     f"{self.n_components} components. Set n_components to the number of proxies."
                 )
         self.proxies_ = proxies

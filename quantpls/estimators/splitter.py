@@ -65,11 +65,9 @@ class PurgedDateSplit(BaseCrossValidator):
         import pandas as pd
 
         if (given := groups if self.dates is None else self.dates) is not None:
-            return (
-                given
-                if isinstance(given, pl.Series)
-                else as_polars(pd.DataFrame({"date": pd.array(given)}), "date", None)["date"]
-            )  # type: ignore[index]
+            if isinstance(given, pl.Series):
+                return given
+            return as_polars(pd.DataFrame({"date": pd.array(given)}), "date", None)["date"]  # type: ignore[index]
         index = as_polars(pd.DataFrame(index=X.index), "date", None) if is_pandas(X) else None
         if index is None or "date" not in index:
             raise QuantplsError("PurgedDateSplit needs each row's date. Give dates=, or groups= to fit.")

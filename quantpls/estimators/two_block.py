@@ -83,7 +83,7 @@ class PLSSVD(_TwoBlock):
         variances = np.vecdot(w, covariances)[:, None]
         self.y_weights_ = self.y_rotations_ = unit(with_y).T
         y_covariances = self._y_covariance(rows, learned) @ self.y_weights_
-        self.y_loadings_ = divide(y_covariances, np.vecdot(y_covariances, self.y_weights_, axis=0))
+        self.y_loadings_ = divide(y_covariances, np.vecdot(y_covariances.T, self.y_weights_.T))
         parts = (each[None, :, None] for each in (w, w, divide(covariances, variances)))
         return Components(*parts, divide(with_y, variances)[None], variances[None])  # type: ignore[call-arg]
 

@@ -78,15 +78,20 @@ def _about_labels(panel: Panel) -> list[dict[str, Any]]:
     )
     for signal in sorted(np.flatnonzero(suspect), key=lambda signal: -abs(with_label[signal]))[:10]:
         name = panel.signal_names[signal]
-        message = f"the signal {name!r} has a rank correlation of {with_label[signal]:.2f} with the label. Check when it is known."
+        message = (
+            f"the signal {name!r} has a rank correlation of {with_label[signal]:.2f} with the label. "
+            "Check when it is known."
+        )
         found.append(piece_of_evidence("signal_near_label", name, message))
 
     if panel.history.kind == "label":
         count, repeat, _ = relation(now, earlier(response.horizon))
         if least_plausible(repeat, count) > OVERLAPPING:
             message = (
-                f"the label {response.name!r} has an autocorrelation of {repeat:.2f} at its declared horizon of "
-                f"{response.horizon}, as a return over about {response.horizon / max(1 - repeat, 0.01):.0f} "
+                f"the label {response.name!r} has an autocorrelation of {repeat:.2f} "
+                "at its declared horizon of "
+                f"{response.horizon}, "
+                f"as a return over about {response.horizon / max(1 - float(repeat), 0.01):.0f} "
                 "dates would. If it spans more dates, raise target.horizon."
             )
             found.append(piece_of_evidence("label_overlaps", response.name, message))

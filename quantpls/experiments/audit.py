@@ -62,7 +62,10 @@ class Audit:
         return not self.leaks
 
     def __str__(self) -> str:
-        clean = f"No look-ahead found: nothing moved in {self.reruns} reruns with the future deleted or scrambled."
+        clean = (
+            "No look-ahead found: "
+            f"nothing moved in {self.reruns} reruns with the future deleted or scrambled."
+        )
         lines = [f"LOOK-AHEAD: {leak}" for leak in self.leaks] or [clean]
         return "\n".join([*lines, *(each["message"] for each in self.evidence), *self.skipped])
 
@@ -81,7 +84,8 @@ def audit(study: Study, cuts: int = 4, seed: int = 0) -> Audit:
     inputs, outputs = _inputs(study, tables), _outputs(result)
     if unsteady := next(_moved(inputs, _inputs(study, tables), panel.calendar.dates[-1]), None):
         raise QuantplsError(
-            f"{unsteady[1]!r} differs between two runs on the same data, so the audit cannot tell what moves it. "
+            f"{unsteady[1]!r} differs between two runs on the same data, "
+            "so the audit cannot tell what moves it. "
             "Seed any random numbers in prepare."
         )
     dates = inputs["signal"][DATE].unique().sort()
@@ -213,7 +217,8 @@ def _lag_evidence(study: Study, tables: Tables, result: Result) -> list[dict[str
         # An IC of 1 on every date has no t-statistic.
         if (abs(own.get("rank_ic_t") or 0) > 4 or abs(skill) > 0.99) and later / skill < COLLAPSE:
             message = (
-                f"the skill of {name!r} collapses with one more date of lag, from a rank IC of {skill:.3f} to "
+                f"the skill of {name!r} collapses with one more date of lag, "
+                f"from a rank IC of {skill:.3f} to "
                 f"{later:.3f}. A fast signal does that, and so does one that is stamped a date early."
             )
             found.append(piece_of_evidence("skill_collapses", name, message))

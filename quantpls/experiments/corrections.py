@@ -56,7 +56,7 @@ def confidence_set_p_values(losses: Floats, block: int, seed: int) -> Floats:
     if distinct.shape[1] == 1 or len(losses) < max(LEAST_DATES, 2 * block):
         return np.full(losses.shape[1], 1.0 if distinct.shape[1] == 1 else np.nan)
     paired = distinct.shape[1] <= MOST_PAIRED
-    test = MCS(distinct, 0.1, BOOTSTRAPS, block, "R" if paired else "max", seed=seed)
+    test = MCS(distinct, 0.1, BOOTSTRAPS, block, "r" if paired else "max", seed=seed)
     test.compute()
     return test.pvalues["Pvalue"].sort_index().to_numpy()[places]
 
@@ -108,5 +108,5 @@ def overfitting_probability(returns: Floats, blocks: int = PBO_BLOCKS) -> float:
         )
         later = np.take_along_axis(outside, inside.argmax(axis=1)[:, None], axis=1)
         rank = (outside < later).sum(axis=1) + ((outside == later).sum(axis=1) + 1) / 2
-        overfitted += np.count_nonzero(rank <= (returns.shape[1] + 1) / 2)
+        overfitted += int(np.count_nonzero(rank <= (returns.shape[1] + 1) / 2))
     return overfitted / len(halves)

@@ -37,7 +37,8 @@ def placebo(study: Study, replays: int = 199, seed: int = 0, scheduler: Any = No
     """
     if not (isinstance(replays, int) and 1 <= replays <= MOST_REPLAYS) or seed < 0:
         raise QuantplsError(
-            f"The placebo takes 1 to {MOST_REPLAYS:,} replays and a seed from 0, not {replays!r} and {seed!r}. Try 199."
+            f"The placebo takes 1 to {MOST_REPLAYS:,} replays and a seed from 0, "
+            f"not {replays!r} and {seed!r}. Try 199."
         )
     with connected(scheduler):
         panel = study.panel()

@@ -43,8 +43,8 @@ def sweep(
     same call goes on after an interruption. Dates from `holdout_from` on take no part in the choice.
     """
     given = dict(study.sweep if grid is None else grid)
-    holdout_from = holdout_from or given.get("holdout_from") or study.sweep.get("holdout_from")
-    given.pop("holdout_from", None)
+    stated: Any = given.pop("holdout_from", None) or study.sweep.get("holdout_from")
+    holdout_from = holdout_from or stated
     if seed < 0:
         raise QuantplsError(f"seed = {seed} must be at least 0.")
     combinations = _combinations(given)

@@ -77,7 +77,8 @@ def cuts_in_gaps(frame: pl.DataFrame, date: str, asset: str | None, most: int) -
         .max()
         .sort(date)
     )
-    open_columns, cuts = marks.drop(date).to_numpy().astype(bool), []
+    open_columns = marks.drop(date).to_numpy().astype(bool)
+    cuts: list[int] = []
     while open_columns.any() and len(cuts) < most:
         best = int(open_columns.sum(axis=1).argmax())
         cuts.append(marks[date][best])

@@ -62,9 +62,8 @@ def extract(training: Training, count: int, direction: Callable[[int, Floats], F
         xy -= slope[..., None] * covariances
         weights[:, :, h], rotations[:, :, h], variances[:, h] = w, r, variance
         loadings[:, :, h] = covariances * precision[..., None]
-    return Components(
-        *(each.swapaxes(1, 2) for each in (weights, rotations, loadings)), label_loadings, variances
-    )
+    weights, rotations, loadings = (each.swapaxes(1, 2) for each in (weights, rotations, loadings))
+    return Components(weights, rotations, loadings, label_loadings, variances)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -88,7 +87,7 @@ def greatest_covariance(training: Training, xy: Floats) -> Floats:
 
 
 def importance(weights: Floats, explained: Floats) -> Floats:
-    """VIP (..., p) from weights (..., k, p) and each component's summed squared label correlations (..., k)."""
+    """VIP (..., p) from weights (..., k, p) and the components' summed squared label correlations."""
     return np.sqrt(
         weights.shape[-1] * divide(np.vecmat(explained, weights**2), explained.sum(axis=-1)[..., None])
     )

@@ -24,15 +24,18 @@ class Controlled:
         self._label_slopes = training.xy[..., controls] @ inverse
 
         before = replace(training, xy=training.xy[..., others], variances=training.variances[:, others])
-        variances = before.variances - np.vecdot(shared, self._signal_slopes, axis=1)
+        variances = before.variances - np.vecdot(shared.mT, self._signal_slopes.mT)
         varies = variances > RANK_TOLERANCE * before.variances
         rows = covariance = None
         if training.rows is not None:
             before = replace(before, rows=training.rows[:, others])
-            rows = (before.rows - self._signal_slopes.mT @ training.rows[:, controls]) * varies[..., None]
+            rows = (training.rows[:, others] - self._signal_slopes.mT @ training.rows[:, controls]) * varies[
+                ..., None
+            ]
         if training.covariance is not None:
-            before = replace(before, covariance=training.covariance[:, others][..., others])
-            covariance = (before.covariance - shared.mT @ self._signal_slopes) * varies[..., None]
+            among_others = training.covariance[:, others][..., others]
+            before = replace(before, covariance=among_others)
+            covariance = (among_others - shared.mT @ self._signal_slopes) * varies[..., None]
             covariance *= varies[:, None]
         self.training = Training(
             xy=(before.xy - self._label_slopes @ shared) * varies[:, None],

@@ -30,7 +30,7 @@ class _ByDate:
     """Those with a score."""
     series: dict[str, Floats]
     quantiles: dict[str, Floats]
-    """(dates, quantiles): the `names`, the `n` with a label, their mean `return`, and `turnover`, the share new."""
+    """(dates, quantiles): the `names`, the `n` with a label, their mean `return`, and `turnover`."""
 
 
 class CrossSectionAnalysis:

@@ -66,7 +66,7 @@ class Backtest:
         return CrossSectionTargets(self.panel, self.settings, self.style)
 
     def forecast_scores(self, walk: Walk) -> Scores:
-        """Shrinking keeps the order of forecasts, so only a timing investor has a use for it, or for the mean."""
+        """Shrinking keeps the order of forecasts, so only timing has a use for it, or for the mean."""
         names = list(walk.model.named_methods)
         if self.style == "timing":
             names += [*(name for name in walk.forecasts if name.endswith("_shrunk")), "historical_mean"]
@@ -89,7 +89,10 @@ class Backtest:
                 trading_findings(cache(lambda: self.trading(scores)), self.is_panel, panel.delay),
             ]
         if self.is_panel and settings.style is None:
-            message = "Nothing is traded, as the label spans several dates. Name one-period returns in portfolio.returns."
+            message = (
+                "Nothing is traded, as the label spans several dates. "
+                "Name one-period returns in portfolio.returns."
+            )
             return [
                 analysis,
                 Findings(summary=lambda: {"warnings": [{"code": "not_traded", "message": message}]}),

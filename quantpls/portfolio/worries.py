@@ -38,7 +38,8 @@ def portfolio_warnings(
             )
     if vanished := sum(statistics["vanished"].values()):
         found["vanished"] = (
-            f"{vanished:,} names vanished while the {name} portfolio held them ({statistics['vanished']['long']:,} "
+            f"{vanished:,} names vanished while the {name} portfolio held them "
+            f"({statistics['vanished']['long']:,} "
             "long). If the data lacks their last return, set portfolio.delisting_return."
         )
     return [{"code": code, "message": message} for code, message in found.items()]

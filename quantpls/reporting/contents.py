@@ -59,7 +59,8 @@ def contents(result: Result) -> Iterator[Item]:
 def render(figure: Figure, result: Result, kind: str) -> bytes:
     """As `svg` or `png`, in the same style whatever the user's matplotlib settings are."""
     style = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    with matplotlib.rc_context(style | _STYLE | {"svg.hashsalt": figure.title}), warnings.catch_warnings():
+    settings: Any = style | _STYLE | {"svg.hashsalt": figure.title}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
         # A browser has the glyphs that matplotlib's own font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         sheet = Sheet(SIZE)

@@ -9,7 +9,7 @@ from quantpls.results.result import Result
 
 
 def export(result: Result, folder: Path, force: bool) -> list[Path]:
-    files = {}
+    files: dict[str, bytes] = {}
     for _, name, content in contents(result):
         if isinstance(content, Table):
             files |= {f"{name}.md": content.markdown().encode(), f"{name}.tex": content.latex().encode()}

@@ -115,7 +115,7 @@ class Table:
         caption: str = "",
         most: int = 40,
     ) -> "Table":
-        """Columns that are empty throughout are left out, and rows beyond `most` are counted in the caption."""
+        """Empty columns are left out, and rows beyond `most` are counted in the caption."""
         rows = list(rows)
         cells = {
             key: [shown(row.get(key), COLUMNS.get(key, ("", ""))[1]) for row in rows[:most]] for key in keys

@@ -72,7 +72,10 @@ def responses(result: "Result") -> Table | None:
 def tests(result: "Result") -> Table | None:
     names = {"clark_west": "Clark-West", "diebold_mariano": "Diebold-Mariano"}
     rows = [test | {"test": names[test["test"]]} for test in result.metrics.get("tests", ())]
-    caption = "Both average over each date first, and allow for overlap. Clark-West is one-sided, and can be significant when R² is negative."
+    caption = (
+        "Both average over each date first, and allow for overlap. Clark-West is one-sided, "
+        "and can be significant when R² is negative."
+    )
     return Table.of("Tests", rows, ["test", "model", "against", "statistic", "p_value"], caption)
 
 
@@ -123,7 +126,10 @@ def performance(result: "Result") -> Table | None:
 
 
 def exposures(result: "Result") -> Table | None:
-    keys = "turnover break_even_bps delayed_sharpe long_return short_return alpha alpha_t beta active_return information_ratio utility_gain"
+    keys = (
+        "turnover break_even_bps delayed_sharpe long_return short_return alpha alpha_t beta active_return "
+        "information_ratio utility_gain"
+    )
     factors = ", ".join(result.settings["portfolio"]["factors"]) or "the equal-weighted universe"
     return _of_section(
         result,
@@ -149,7 +155,10 @@ def newest_book(result: "Result") -> Table | None:
     book = book.filter(date=last) if "date" in book else book
     rows = book.sort(pl.col("weight").abs(), descending=True, maintain_order=True).iter_rows(named=True)
     when = f", to be traded with a delay of {delay}" if delay else ""
-    caption = f"Of {name}, from the signals of {result.metrics['sample']['last_date']}{when}. The largest weights come first."
+    caption = (
+        f"Of {name}, from the signals of {result.metrics['sample']['last_date']}{when}. "
+        "The largest weights come first."
+    )
     return Table.of("The newest book", rows, ["asset", "weight", "trade"], caption, most=20)
 
 
@@ -182,7 +191,8 @@ def trials(result: "Result", most: int = 100) -> Table | None:
     ]
     keys += ["target"] * (result.metrics["targets"] > 1)
     caption = (
-        "The best first. R² oos is against a trial's own historical mean, and R² common against the best mean of any "
+        "The best first. R² oos is against a trial's own historical mean, "
+        "and R² common against the best mean of any "
         "trial. A model with an MCS p of 0.1 or more cannot be told from the best."
     )
     return Table.of("Trials", table.iter_rows(named=True), keys, caption, most)

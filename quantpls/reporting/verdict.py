@@ -88,7 +88,10 @@ def answers(result: "Result") -> list[Answer]:
 def _skill(metrics: Metrics) -> Answer:
     headline, tests = metrics["headline"], _test(metrics, "clark_west")
     own, p_value = metrics["models"][headline], tests[0]["p_value"] if tests else None
-    detail = f"Out-of-sample R² is {_with_interval(own['r2_oos'], own['r2_oos_interval'], '.2%')}; Clark-West {p_shown(p_value)}"
+    detail = (
+        f"Out-of-sample R² is {_with_interval(own['r2_oos'], own['r2_oos_interval'], '.2%')}; "
+        f"Clark-West {p_shown(p_value)}"
+    )
     detail += f"; placebo {p_shown(metrics['placebo']['p_value'])}." if "placebo" in metrics else "."
     if beats_benchmark(metrics):
         answer = "Yes" if _side_of_zero(own["r2_oos_interval"]) > 0 else "Probably"
@@ -139,10 +142,16 @@ def _profit(result: "Result", name: str, question: str = "Does it pay after cost
     # A book that is long the market earns its premium with no skill, so it is judged against that.
     if "utility_gain" in own:
         key = "utility_gain"
-        detail += f" An investor gains {_with_interval(own[key], own[f'{key}_interval'], '.2%')} a year over one who uses the mean."
+        detail += (
+            f" An investor gains {_with_interval(own[key], own[f'{key}_interval'], '.2%')} a year "
+            "over one who uses the mean."
+        )
     elif "information_ratio" in own:
         key = "information_ratio"
-        detail += f" Its information ratio against the universe is {_with_interval(own[key], own[f'{key}_interval'], '.2f')}."
+        detail += (
+            " Its information ratio against the universe is "
+            f"{_with_interval(own[key], own[f'{key}_interval'], '.2f')}."
+        )
     elif result.metrics["trading"]["style"] == "timing":
         key = "sharpe"
         detail += f" That includes a beta of {shown(own['beta'], '.2f')} to the asset itself."
@@ -175,7 +184,8 @@ def _of_backtest(result: "Result") -> list[Answer]:
         for each in signals.values()
     )
     detail = (
-        f"{passing} of {count} pass at 5%, counting all {count} as trials (Bonferroni). The strongest, {best}, has a "
+        f"{passing} of {count} pass at 5%, counting all {count} as trials (Bonferroni). The strongest, "
+        f"{best}, has a "
         f"rank IC of {_with_interval(own.get('rank_ic'), own.get('rank_ic_interval'), '.3f')}."
     )
     name = max(portfolios, key=lambda name: portfolios[name]["sharpe"] or -1e9, default=best)
@@ -206,14 +216,16 @@ def _of_sweep(metrics: Metrics) -> list[Answer]:
     detail = (
         f"The best of {count} is {described(chosen)}, with an R² of "
         f"{_with_interval(chosen['r2_common'], chosen['r2_interval'], '.2%')}. Counting all of them, SPA "
-        f"{p_shown(metrics['spa_p_value'])}; {len(metrics['model_confidence_set'])} cannot be told from the best."
+        f"{p_shown(metrics['spa_p_value'])}; "
+        f"{len(metrics['model_confidence_set'])} cannot be told from the best."
     )
     beats = _significant(metrics["spa_p_value"]) and (chosen["r2_common"] or 0) > 0
     found = [Answer("Does the best trial beat the historical mean?", "Yes" if beats else NO_SKILL, detail)]
     if best := metrics.get("best_portfolio"):
         detail = (
             f"The best Sharpe ratio is {_with_interval(best['sharpe'], best['sharpe_interval'], '.2f')}, of "
-            f"{described(best)}. Deflated for the search, the confidence in it is {shown(metrics['deflated_sharpe'], '.0%')}, "
+            f"{described(best)}. Deflated for the search, "
+            f"the confidence in it is {shown(metrics['deflated_sharpe'], '.0%')}, "
             f"and the probability of overfitting is {shown(metrics['overfitting_probability'], '.0%')}."
         )
         pays = (metrics["deflated_sharpe"] or 0) >= 1 - LEVEL and _side_of_zero(best["sharpe_interval"]) > 0
@@ -223,9 +235,15 @@ def _of_sweep(metrics: Metrics) -> list[Answer]:
             )
         )
     if holdout := metrics["holdout"]:
-        detail = f"From {holdout['first']} to {holdout['last']} its R² is {_with_interval(holdout['r2_oos'], holdout['r2_interval'], '.2%')}"
+        detail = (
+            f"From {holdout['first']} to {holdout['last']} its R² is "
+            f"{_with_interval(holdout['r2_oos'], holdout['r2_interval'], '.2%')}"
+        )
         if "sharpe" in holdout:
-            detail += f", and its Sharpe ratio {_with_interval(holdout['sharpe'], holdout['sharpe_interval'], '.2f')}"
+            detail += (
+                ", "
+                f"and its Sharpe ratio {_with_interval(holdout['sharpe'], holdout['sharpe_interval'], '.2f')}"
+            )
         answer = "Yes" if _side_of_zero(holdout["r2_interval"]) > 0 else NO_SKILL
         found.append(Answer("Does the chosen trial hold up in the holdout?", answer, detail + "."))
     return found
@@ -240,7 +258,8 @@ def timing_and_sample(result: "Result") -> list[str]:
     if result.kind == "sweep":
         dates = metrics["common_dates"]
         return [
-            f"{_counted(metrics['trials'], 'trial')} are compared on the {dates['count']:,} dates that all of them scored, {dates['first']} to {dates['last']}."
+            f"{_counted(metrics['trials'], 'trial')} are compared on the {dates['count']:,} dates that "
+            f"all of them scored, {dates['first']} to {dates['last']}."
         ]
     sample = metrics["sample"]
     unit = sample["frequency"] or "date"
@@ -254,10 +273,15 @@ def timing_and_sample(result: "Result") -> list[str]:
         windows = result.frame("windows")
         first = {key: show_date(value) for key, value in windows.row(0, named=True).items()}
         timing = (
-            f"The first of {_counted(windows.height, 'fit')}, on {first['fit_date']}, learned from the rows of "
-            f"{first['train_start']} to {first['train_end']}, whose labels were known by then, and forecast {span}."
+            f"The first of {_counted(windows.height, 'fit')}, on {first['fit_date']}, "
+            "learned from the rows of "
+            f"{first['train_start']} to {first['train_end']}, whose labels were known by then, "
+            f"and forecast {span}."
         )
-        size = f"{metrics['models'][metrics['headline']]['n']:,} forecasts up to {sample['last_date']} are scored"
+        size = (
+            f"{metrics['models'][metrics['headline']]['n']:,} forecasts up to "
+            f"{sample['last_date']} are scored"
+        )
     else:
         timing = f"Each signal, from {sample['first_date']} to {sample['last_date']}, is set against {span}."
         size = f"There are {metrics['rows']['by_reason']['labelled']:,} labelled rows"

@@ -58,7 +58,8 @@ def check_destination(folder: Path, force: bool) -> None:
         ) from None
     if not force:
         raise QuantplsError(
-            f"{folder} already holds a run. Choose a new folder, or replace it with --force (force=True in Python)."
+            f"{folder} already holds a run. Choose a new folder, "
+            "or replace it with --force (force=True in Python)."
         )
 
 

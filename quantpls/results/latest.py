@@ -40,7 +40,7 @@ def _with_book(
             for model in models
             for column in ("weight", "trade")
         }
-        return pl.select(**sums) if newest is None else newest.with_columns(**sums)
+        return pl.DataFrame().select(**sums) if newest is None else newest.with_columns(**sums)
     assets = book.select("asset").unique()
     newest = (
         assets

@@ -29,7 +29,8 @@ class Source(Settings):
     table: str | PositiveCount | None = None
     """Which sheet, stacked table or file of a zip: its title, a part of it, or its number from 1."""
     date_format: str | None = None
-    """How dates are written, where that is not plain: a pattern such as `"%d/%m/%Y"`, `"excel"` or `"count"`."""
+    """How dates are written, where that is not plain: a pattern such as `"%d/%m/%Y"`, `"excel"` or
+    `"count"`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where the file does not show it."""
     missing: Annotated[list[int | float | str], BeforeValidator(as_list)] = Field(default_factory=list)
@@ -41,7 +42,8 @@ class Source(Settings):
     shared: Names = Field(default_factory=list)
     """With `wide`: names or globs of columns that are not assets, such as a risk-free rate."""
     duplicates: Literal["error", "first", "last", "compound"] = "error"
-    """Which row of a repeated (date, asset) counts. `compound` is `last`, with the target's returns chained."""
+    """Which row of a repeated (date, asset) counts. `compound` is `last`, with the target's returns
+    chained."""
     frequency: Period | None = None
     """Makes the stamps of one day, week, month, quarter or year one date: its last day."""
     hindsight: bool = False
@@ -168,7 +170,8 @@ class Target(Source):
             unused = self.source is None and key not in ("date", "asset")
             if unused and getattr(self, key) != field.get_default(call_default_factory=True):
                 raise QuantplsError(
-                    f"target.{key} = {getattr(self, key)!r} says how to read target.source, which is not set. "
+                    f"target.{key} = {getattr(self, key)!r} says how to read target.source, "
+                    "which is not set. "
                     f"Move {key} to [data], or name the second file."
                 )
         return self

@@ -67,7 +67,7 @@ def split_key(dotted: str) -> tuple[str, str]:
 
 def _dotted(sweep: Mapping[str, Any]) -> dict[str, Any]:
     """TOML nests a dotted key that is not in quotes."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in sweep.items():
         flat |= (
             {f"{name}.{key}": each for key, each in value.items()}

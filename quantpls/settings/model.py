@@ -30,7 +30,9 @@ class Model(Settings):
 
     table_name = "model"
 
-    methods: Annotated[list[Any], BeforeValidator(as_list), Field(min_length=1)] = Field(["pls", "pcr"])
+    methods: Annotated[list[Any], BeforeValidator(as_list), Field(min_length=1)] = Field(
+        default=["pls", "pcr"]
+    )
     """Any of `pls`, `pcr`, `sparse_pls`, `three_pass`, `ols`, `ridge`, `combination` and `controls`; in
     Python also a scikit-learn regressor or a `(name, regressor)` pair. The first is the headline."""
     ncomp: PositiveCount | None = None

@@ -191,7 +191,7 @@ def _least(min_observed: int | None, window: int) -> int:
 def _comoment(past: _Past, x: Floats, y: Floats, window: int) -> tuple[Floats, Floats]:
     """For each row: how many dates of the window have both x and y, and the sum of their centred products.
 
-    Parts merge through their means (Chan, Golub and LeVeque), as raw squares would lose a large level's digits.
+    Parts merge through their means (Chan, Golub and LeVeque), as raw squares would lose digits.
     """
 
     def merge(early: Floats, late: Floats) -> Floats:

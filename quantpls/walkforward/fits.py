@@ -17,7 +17,7 @@ class MethodFits:
     coefficients: Floats  # (W, q, p), in the signals' own units
     shrinkage: Floats  # (W, q)
     components: tuple[Floats, Floats, Floats] | None
-    """Weights (W, k, p), loadings (W, k, p), and each component's summed squared label correlations (W, k)."""
+    """Weights and loadings (W, k, p), and each component's summed squared label correlations (W, k)."""
 
 
 @dataclass(frozen=True)

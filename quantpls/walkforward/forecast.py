@@ -40,7 +40,7 @@ class Forecaster:
 
     def of_windows(self, windows: Integers) -> "Forecaster":
         arrays = self.coefficients, self.fill, self.offset, self.low, self.high
-        return Forecaster(*(each[windows] for each in arrays), self.clip)  # type: ignore[call-arg]
+        return Forecaster(*(each[windows] for each in arrays), self.clip)  # type: ignore[call-arg, arg-type]
 
     def predict(self, signals: SignalStore, bounds: Integers, pool: Workers) -> Predictions:
         """Window w forecasts the rows of `signals` from `bounds[w]` up to `bounds[w + 1]`."""

@@ -70,7 +70,7 @@ def predictions(forecaster: Forecaster, signals: SignalStore, bounds: Integers, 
 
 
 def _cuts(starts: Integers, stop: int, signals: int, cluster: Cluster) -> Integers:
-    """Where to split items that begin at these rows, so that parts fit in memory and every worker has some."""
+    """Where to split items that begin at these rows, so that parts fit in memory and fill the workers."""
     rows = min(PART_CELLS // signals, (stop - starts[0]) // (2 * max(1, cluster.threads)))
     return np.flatnonzero(np.diff((starts - starts[0]) // max(1, rows))) + 1
 

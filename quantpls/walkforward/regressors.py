@@ -46,7 +46,8 @@ def regressor_forecasts(
                 into[test - bounds[0]] = np.ravel(fitted.predict(unknown))
             except (TypeError, ValueError) as error:
                 raise QuantplsError(
-                    f"The model {name!r} failed in the window fitted on {plan.calendar.show(plan.fit[window])}, "
+                    f"The model {name!r} failed in the window fitted on "
+                    f"{plan.calendar.show(plan.fit[window])}, "
                     f"with {len(known):,} training rows: {error}"
                 ) from error
     return forecasts

@@ -164,7 +164,10 @@ def _summary(panel: Panel, walk: Walk) -> dict[str, Any]:
             own.method.parameter == "ncomp" and not walk.model.ncomp and 1 < count < len(panel.signal_names)
         )
         if capped and (share := np.mean(own.chosen[:, 0] == count - 1)) > AT_CAP_SHARE:
-            message = f"{name} chose max_ncomp = {count} in {share:.0%} of windows, so more components may do better."
+            message = (
+                f"{name} chose max_ncomp = {count} in {share:.0%} of windows, "
+                "so more components may do better."
+            )
             warnings.append({"code": "ncomp_at_cap", "message": message})
     cells = len(walk.window) * len(panel.signal_names)
     return {

@@ -83,7 +83,7 @@ def walk_forward(panel: Panel, windows: Windows, model: Model, rows: TrainingRow
     unclamped = by_method(predicted.unclamped) if model.clip else {}
     for values in unclamped.values():
         values += mean
-    window = by_row(np.arange(len(plan)))  # type: ignore[arg-type]
+    window = by_row(np.arange(len(plan)))
     rows_forecast = slice(int(bounds[0]), int(bounds[-1]))
     return Walk(plan, model, fits, rows_forecast, window, forecasts, unclamped, predicted.clamped_cells)
 

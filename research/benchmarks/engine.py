@@ -103,7 +103,8 @@ def measure(name: str) -> str:
     large = load.assets > 1
     return (
         f"| {name} | {ours:.3f} | {peer:.1f} | {peer / ours:,.0f}× | {load.goal:,}× | "
-        f"{f'{ours / floor:.1f}' if large else ''} | {peak / 1e6:,.0f} | {f'{peak / size:.1f}×' if large else ''} |"
+        f"{f'{ours / floor:.1f}' if large else ''} | {peak / 1e6:,.0f} | "
+        f"{f'{peak / size:.1f}×' if large else ''} |"
     )
 
 

@@ -1,4 +1,4 @@
-"""The loop that an expert writes by hand: NumPy preprocessing, one ikpls fit and one `eigh` for every ncomp."""
+"""An expert's own loop: NumPy preprocessing, one ikpls fit and one `eigh` for every ncomp."""
 
 import numpy as np
 from ikpls.numpy import PLS

@@ -144,7 +144,8 @@ def test_leaks_baked_into_the_file_give_evidence_and_pass(frame):
 def test_the_command_exits_1_with_the_column_and_the_date(frame, tmp_path, capsys):
     frame.to_csv(tmp_path / "panel.csv", index=False)
     (tmp_path / "study.toml").write_text(
-        '[data]\nsource = "panel.csv"\nasset = "asset"\nprepare = "signals.py:build"\nsignals = "made"\n[target]\nreturns = "ret"\nhorizon = 1\n'
+        '[data]\nsource = "panel.csv"\nasset = "asset"\nprepare = "signals.py:build"\nsignals = '
+        '"made"\n[target]\nreturns = "ret"\nhorizon = 1\n'
     )
     for shift, status in ((1, 0), (-1, 1)):
         (tmp_path / "signals.py").write_text(

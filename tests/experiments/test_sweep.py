@@ -28,7 +28,7 @@ def test_trials_are_separate_runs_on_their_common_dates():
     assert len(table) == 8 * 4
     for row in table.query("model == 'pcr'").to_dict("records"):
         result = study.replace({key: row[key] for key in (*GRID, "data.cross_section")}).run()
-        scored = result.forecasts.query("status == 'scored' and date >= @first")
+        scored = result.forecasts.query("status == 'scored'").loc[lambda rows: rows["date"] >= first]
         losses = (scored[["pcr", "historical_mean"]].sub(scored["actual"], axis=0) ** 2).sum()
         net = result.portfolio.query("model == 'pcr' and date > @first")["net"]
         assert (row["n"], row["r2_oos"], row["sharpe"]) == pytest.approx(
@@ -106,8 +106,10 @@ def test_an_interrupted_sweep_goes_on_without_redoing_a_trial_unless_the_data_ch
 def test_the_command_writes_the_trials_and_the_summary(tmp_path):
     qp.simulate_panel(90, 1, 2).to_csv(tmp_path / "series.csv", index=False)
     (tmp_path / "study.toml").write_text(
-        '[data]\nsource = "series.csv"\nsignals = "signal_*"\n[target]\nreturns = "ret"\nhorizon = 1\n[windows]\nmin_train = 24\n'
-        '[sweep]\n"windows.max_train" = [24, "none"]\nmodel.ncomp = [1, 2]\ndata.source = ["series.csv"]\nholdout_from = 2006-01-01\n'
+        '[data]\nsource = "series.csv"\nsignals = "signal_*"\n[target]\nreturns = "ret"\nhorizon = '
+        "1\n[windows]\nmin_train = 24\n"
+        '[sweep]\n"windows.max_train" = [24, "none"]\nmodel.ncomp = [1, '
+        '2]\ndata.source = ["series.csv"]\nholdout_from = 2006-01-01\n'
     )
     assert main(["sweep", str(tmp_path / "study.toml"), "--out", str(tmp_path / "out"), "--csv"]) == 0
     table = pd.read_parquet(tmp_path / "out" / "trials.parquet")

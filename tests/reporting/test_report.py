@@ -165,7 +165,8 @@ for (const width of [1280, 375]) {
   frame.onload = () => {
     const page = frame.contentDocument, root = page.documentElement;
     const sizes = [...page.querySelectorAll("svg")].map(svg => svg.getBoundingClientRect().width);
-    const found = [width, root.scrollWidth - root.clientWidth, sizes.length, Math.min(...sizes), page.querySelectorAll("script, img").length];
+    const found = [width, root.scrollWidth - root.clientWidth, sizes.length,
+        Math.min(...sizes), page.querySelectorAll("script, img").length];
     document.body.append("\\nFOUND " + found.join(" ") + "\\n");
   };
   document.body.append(frame);
@@ -179,7 +180,10 @@ def test_a_browser_shows_every_figure_and_never_scrolls_sideways(run, tmp_path):
         pytest.skip("no Chromium or Chrome is installed")
     shutil.copy(run / "report.html", tmp_path)
     (tmp_path / "measure.html").write_text(MEASURE)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync allow-file-access-from-files dump-dom"
+    flags = (
+        "headless disable-gpu disable-quic no-first-run disable-background-networking "
+        "disable-component-update disable-sync allow-file-access-from-files dump-dom"
+    )
     flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [
         browser,

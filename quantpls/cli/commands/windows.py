@@ -20,7 +20,7 @@ def execute(options: Namespace) -> None:
     plan = Study.load(options.study).planned()
     folds = plan.fold_table()
     tables = {
-        f"{len(plan):,} windows, with an embargo of {plan.embargo} dates. Both ends are included.": plan.window_table(),
+        f"{len(plan):,} windows, embargo {plan.embargo} dates, both ends included": plan.window_table(),
         "\nInner folds:" if options.folds else "\nInner folds of the first window (--folds lists all):": (
             folds if options.folds else folds.filter(window=0)
         ),

@@ -60,7 +60,8 @@ def store(entry: Entry, from_file: Path | None, check: Callable[[Path], object])
         except QuantplsError as error:
             origin = f"{str(from_file)!r}" if from_file else f"What {entry.address} sent"
             raise QuantplsError(
-                f"{origin} is not the data of {entry.name!r}, so the cache is unchanged. {error} {_by_hand(entry)}"
+                f"{origin} is not the data of {entry.name!r}, so the cache is unchanged. "
+                f"{error} {_by_hand(entry)}"
             ) from None
         return arriving.replace(destination)
 

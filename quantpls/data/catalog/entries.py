@@ -82,7 +82,7 @@ def entry_files() -> dict[str, Path]:
 def find_entry(name: str) -> Entry:
     values = _declared(name, entry_files(), ())
     try:
-        entry = Entry(**values | {"name": name})
+        entry = Entry(**values | {"name": name})  # type: ignore[arg-type]
         entry.reading  # noqa: B018  A wrong reading key should show now, with the entry's name.
     except QuantplsError as error:
         raise QuantplsError(f"In the catalog entry {name!r}: {error}") from None

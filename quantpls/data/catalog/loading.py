@@ -158,7 +158,7 @@ def _derive(entry: Entry, codes: dict[str, int], lags: dict[str, int], frame: pl
 
 
 def _transformed(values: Floats, code: int, earlier: Callable[[Floats], Floats]) -> Floats:
-    """McCracken and Ng's codes: 1-3 difference the level 0-2 times, 4-6 the log, and 7 the growth rate once."""
+    """FRED's codes: 1-3 difference the level 0-2 times, 4-6 the log, and 7 the growth rate once."""
     if code == 7:
         values, code = values / earlier(values) - 1, 2
     elif code > 3:

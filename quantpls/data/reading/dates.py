@@ -64,7 +64,8 @@ def parse_dates(column: pl.Series, date_format: str | None, place: Place) -> pl.
         )
         raise QuantplsError(
             f"Column {column.name!r} holds {column[row]!r} in {place(row)}, which {problem}. "
-            'Mend the cell, or set date_format to how dates are written, such as "%d/%m/%Y", "excel" or "count".'
+            'Mend the cell, or set date_format to how dates are written, such as "%d/%m/%Y", '
+            '"excel" or "count".'
         )
     return dates.gather(rows).alias(column.name)
 

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -44,7 +45,8 @@ def read_raw(source: Source, narrow: Narrow | None = None) -> Raw:
         frame = as_polars(source.source, source.date, source.asset)
         if frame is None:
             raise QuantplsError(
-                f"{setting} is of type {type(source.source).__name__}. Give a path, or a pandas or polars frame."
+                f"{setting} is of type {type(source.source).__name__}. Give a path, "
+                "or a pandas or polars frame."
             )
         return Raw(frame, "the target's frame" if source.table_name == "target" else "the frame")
     if "://" in str(source.source):
@@ -143,7 +145,7 @@ def _opened_bytes(content: Path | bytes) -> bytes:
     return content.read_bytes() if isinstance(content, Path) else content
 
 
-def _unpacked(file: io.IOBase, name: str, declared: int = 0) -> bytes:
+def _unpacked(file: IO[bytes], name: str, declared: int = 0) -> bytes:
     content = io.BytesIO()
     while max(declared, content.tell()) <= MOST_UNPACKED_BYTES:
         if not content.write(file.read(1 << 24)):
@@ -162,7 +164,7 @@ def _read_zip(path: Path, name: str, source: Source, narrow: Narrow | None) -> R
                 raise QuantplsError(f"{name} holds {len(members)} files, {members[:20]}. Name one in table.")
             members, source = [members[choose(members, source.table, name)]], source.replace(table=None)
         with archive.open(members[0]) as file:
-            content = _unpacked(file, name, archive.getinfo(members[0]).file_size)  # type: ignore[arg-type]
+            content = _unpacked(file, name, archive.getinfo(members[0]).file_size)
     return read_file(content, name, source, narrow)
 
 

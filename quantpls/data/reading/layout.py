@@ -1,6 +1,6 @@
 """Finds the tables in a grid of text: titles, a header, notes, rows of data, a footer, and perhaps more."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -136,7 +136,7 @@ def _is_header(line: Row, first_header: Row, key: int) -> bool:
     return _width(line) > 1 and (line == first_header or 2 * _numbers(names) < len(names))
 
 
-def _titles_above(row: int, cells: dict[int, Row], dated: Flags) -> list[str]:
+def _titles_above(row: int, cells: Mapping[int, Row], dated: Flags) -> list[str]:
     """The paragraph that ends just above a header, or one empty row above it."""
     above = row - 1 if row - 1 in cells or row < 1 or dated[row - 1] else row - 2
     lines = []
@@ -191,7 +191,8 @@ def cut_table(grid: pl.DataFrame, block: Block, date: str, name: str) -> Raw:
         if len(spilled := extra.is_not_null().arg_true()):
             raise QuantplsError(
                 f"Row {rows[spilled[0]] + 1} of {name} has more cells than the {len(names)} of its header: "
-                f"{extra[spilled[0]]!r} has no column. Name the column, or quote cells that hold the separator."
+                f"{extra[spilled[0]]!r} has no column. Name the column, "
+                "or quote cells that hold the separator."
             )
     frame = cells.select(cells.columns[: len(names)])
     frame.columns = names

@@ -15,7 +15,8 @@ def period_ends(dates: pl.Series, period: Period, setting: str) -> pl.Series:
     """The last day of each stamp's period, by the local clock."""
     if not isinstance(dates.dtype, pl.Datetime):
         raise QuantplsError(
-            f"{setting} = {period!r} needs real dates, but {dates.name!r} counts periods, from {dates.min()!r}. "
+            f"{setting} = {period!r} needs real dates, but {dates.name!r} counts periods, "
+            f"from {dates.min()!r}. "
             "Remove it, or set date_format."
         )
     local = dates.dt.replace_time_zone(None).dt.truncate(_LENGTHS[period])
@@ -54,8 +55,10 @@ def one_row_each(
             asset = f" for asset {first[source.asset][0]!r}" if source.asset else ""
             shown = " and ".join(show_date(stamp) for stamp in stamps.filter(same).sort().head(2))
             raise QuantplsError(
-                f"With frequency = {source.frequency!r} a date is repeated{asset} in {name}: {shown} are in one "
-                f'{source.frequency}. Set duplicates = "compound" to keep the last row and chain the returns, '
+                f"With frequency = {source.frequency!r} a date is repeated{asset} in {name}: "
+                f"{shown} are in one "
+                f"{source.frequency}. "
+                'Set duplicates = "compound" to keep the last row and chain the returns, '
                 'or "first" or "last" to keep one row as it is.'
             )
         return frame

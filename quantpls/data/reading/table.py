@@ -129,6 +129,6 @@ def _stack(frame: pl.DataFrame, assets: list[str], source: Source, name: str) ->
         raise QuantplsError(
             f"With wide = {value!r}, {name} has no values beside its dates. Check the source."
         )
-    ids, stacked = pl.Series(asset, assets).gather(columns), pl.Series(value, values[rows, columns])
+    ids, stacked = pl.Series(asset, assets).gather(columns), pl.Series(value, values[rows, columns])  # type: ignore[index]
     kept = kept[rows]
     return pl.DataFrame([kept[source.date], ids, stacked, *kept.drop(source.date)])

@@ -54,7 +54,8 @@ def check_units(
                 )
         if is_percent(values, dates) or (column == excess_of and _dwarfs(values, frame, kinds, dates)):
             raise QuantplsError(
-                f"Column {column!r} of {name} looks like percent: its typical size is {_typical(values):.3g}, and "
+                f"Column {column!r} of {name} looks like percent: "
+                f"its typical size is {_typical(values):.3g}, and "
                 f'a simple return of 1% is 0.01. Set percent = ["{column}"]. If it is not a simple return, '
                 "name it in target.log_returns, target.prices or target.label."
             )

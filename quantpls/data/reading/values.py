@@ -64,7 +64,8 @@ def parse_values(
             changed[name] = flags
         elif name in needed:
             raise QuantplsError(
-                f"Column {name!r} holds the text {column[wrong][:80]!r} in {raw.place(wrong)}, where a number "
+                f"Column {name!r} holds the text {column[wrong][:80]!r} in {raw.place(wrong)}, "
+                "where a number "
                 f"with the decimal mark {mark!r} is needed. Mend the cell, list it in missing, or leave the "
                 "column out."
             )

@@ -76,7 +76,7 @@ def draft(found: Survey, location: str) -> tuple[str, str | None]:
     tables = [(Data, data), (Target, target), (Windows, windows), (Model, model)]
     if is_panel:
         tables.append((Portfolio, {"cost_bps": Portfolio().cost_bps}))
-    text = "\n\n".join(_table(kind, values, remarks) for kind, values in tables)
+    text = "\n\n".join(_table(kind, values, remarks) for kind, values in tables)  # type: ignore[arg-type]
     return text + "\n", _signals_file(found) if builds else None
 
 

@@ -152,9 +152,9 @@ def _target(columns: dict[str, Floats], texts: list[str], source: str) -> tuple[
     if named := roles.named_target(names, weak=True):
         return *named, True
     for kind in ("returns", "prices"):
-        if name := next((name for name in names if roles.looks_like(columns[name]) == kind), None):
-            if kind == "prices" or np.nanmedian(np.abs(columns[name])) < 0.2 or len(names) == 1:
-                return name, kind, True
+        name = next((name for name in names if roles.looks_like(columns[name]) == kind), "")
+        if name and (kind == "prices" or np.nanmedian(np.abs(columns[name])) < 0.2 or len(names) == 1):
+            return name, kind, True
     if not names:
         raise QuantplsError(f"{source} has no column of numbers to forecast. It needs returns or prices.")
     return names[0], "log_returns", True

@@ -83,7 +83,12 @@ def along(values: pl.Series) -> np.ndarray:
 def lines(ax: Axes, series: Mapping[str, tuple[pl.Series, Any]], named: bool = True, **style: Any) -> None:
     drawn = []
     for (x, y), colour, dash in zip(series.values(), cycle(COLOURS), cycle(DASHES), strict=False):
-        own = {"color": colour, "linestyle": dash, "linewidth": 1.3, "marker": "o" if len(x) < 3 else None}
+        own: dict[str, Any] = {
+            "color": colour,
+            "linestyle": dash,
+            "linewidth": 1.3,
+            "marker": "o" if len(x) < 3 else None,
+        }
         drawn += ax.plot(*thinned(along(x), np.asarray(y, float)), **own | style)
     if named:
         legend(ax, drawn, list(series))

@@ -48,7 +48,7 @@ def trials(result: Result, ax: Axes) -> None:
 
 @figure("Cumulative gain of the trials", "trial_gains")
 def trial_gains(result: Result, ax: Axes) -> None:
-    """The squared error saved so far against the historical mean: the chosen trial among some of the others."""
+    """The squared error saved so far against the historical mean: the chosen trial among some others."""
     table, chosen = result.frame("trial_gains"), result.metrics["chosen"]
     table = table.with_columns((pl.col("gain").cum_sum() / pl.len()).over("trial", "model"))
     parts = table.partition_by("trial", "model")

@@ -121,8 +121,8 @@ def _heat_map(result: Result, ax: Axes, value: pl.Expr, signed: bool) -> None:
         interpolation="nearest",
         extent=(first, last, len(top) - 0.5, -0.5),
         vmax=reach,
-        **colours,
-    )  # type: ignore[arg-type]
+        **colours,  # type: ignore[arg-type]
+    )
     ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.02, format="%.2g")
     ax.set_yticks(range(len(top)), [canvas.label(name, 18) for name in names.gather(top)], fontsize="small")
     count = f", the largest {len(top)} of {len(names):,} signals" if len(top) < len(names) else ""
@@ -133,7 +133,8 @@ def _heat_map(result: Result, ax: Axes, value: pl.Expr, signed: bool) -> None:
 
 @figure("Coefficients over time", "coefficients", left=0.23)
 def coefficients(result: Result, ax: Axes) -> None:
-    """The change in the forecast for one standard deviation of a signal, or one unit without scaling. Correlated
+    """The change in the forecast for one standard deviation of a signal, or one unit without scaling.
+    Correlated
     signals share their weight: weights are not causes, and not significance tests."""
     _heat_map(result, ax, pl.col("coefficient") * pl.col("scale"), signed=True)
 
