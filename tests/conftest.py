@@ -2,6 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from quantpls.data.catalog.cache import location
+from quantpls.data.catalog.entries import find_entry
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
@@ -11,3 +14,35 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the folder ../shared is absent")
     return SHARED
+
+
+CATALOG_FILES = {
+    "fred_md": "fred/FRED-MD_through_2025-08.csv",
+    "fred_qd": "fred/FRED-QD_through_2025Q2.csv",
+    "french_10_momentum": "french/10_Portfolios_Prior_12_2_CSV.zip",
+    "french_25_portfolios": "french/25_Portfolios_5x5_CSV.zip",
+    "french_30_industries_daily": "french/30_Industry_Portfolios_daily_CSV.zip",
+    "french_49_industries": "french/49_Industry_Portfolios_CSV.zip",
+    "french_5_factors": "french/F-F_Research_Data_5_Factors_2x3_CSV.zip",
+    "french_5_factors_daily": "french/F-F_Research_Data_5_Factors_2x3_daily_CSV.zip",
+    "french_factors": "french/F-F_Research_Data_Factors_CSV.zip",
+    "french_factors_daily": "french/F-F_Research_Data_Factors_daily_CSV.zip",
+    "goyal_welch": "goyal-welch/Data2024.xlsx",
+    "open_asset_pricing": "open-asset-pricing/PredictorLSretWide.csv",
+}
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """An empty catalog cache, so that no test touches the user's."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("QUANTPLS_CACHE", str(folder))
+    monkeypatch.delenv("QUANTPLS_CATALOG", raising=False)
+    return folder
+
+
+@pytest.fixture
+def catalog(shared, cache):
+    """The cache, filled with the real files."""
+    for name, file in CATALOG_FILES.items():
+        location(find_entry(name)).symlink_to(shared / "data" / file)

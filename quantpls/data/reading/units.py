@@ -46,12 +46,13 @@ def check_units(
             )
         if kind != "returns":
             continue
-        if column in source.percent and (codes := missing_codes(values * 100, MISSING_CODES[:5])):
-            if source.missing == [] and codes != [-99.9]:
-                raise QuantplsError(
-                    f"Column {column!r} of {name} holds {codes[0]:g}, which is a code for a missing value. "
-                    f"Set missing = {codes}."
-                )
+        codes = missing_codes(values * 100, MISSING_CODES[:5]) if column in source.percent else []
+        # A loss of 99.9% does happen.
+        if codes and not source.missing and codes != [-99.9]:
+            raise QuantplsError(
+                f"Column {column!r} of {name} holds {codes[0]:g}, which is a code for a missing value. "
+                f"Set missing = {codes}."
+            )
         if is_percent(values, dates) or (column == excess_of and _dwarfs(values, frame, kinds, dates)):
             raise QuantplsError(
                 f"Column {column!r} of {name} looks like percent: "

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import quantpls as qp
+from quantpls.cli import main
+
+
+def started(folder, source):
+    assert main(["init", str(source), "--out", str(folder)]) == 0
+    return qp.Study.load(folder / "study.toml")
+
+
+def test_init_finds_the_columns_and_leaves_future_returns_out(tmp_path, capsys):
+    frame = pd.DataFrame(qp.simulate_panel(dates=80, assets=30, signals=3).to_dict())
+    frame["x7"] = frame.groupby("asset")["ret"].shift(-1)
+    frame["fwd_ret_3m"] = np.random.default_rng(0).normal(0, 0.1, len(frame))
+    frame["dead"] = 1
+    frame.rename(columns={"date": "Month", "asset": "PERMNO", "ret": "RET"}).to_csv(
+        tmp_path / "a.csv", index=False, sep=";", decimal=","
+    )
+    study = started(tmp_path, tmp_path / "a.csv")
+    assert (study.data.date, study.data.asset, study.target.returns) == ("Month", "PERMNO", "RET")
+    assert list(study.panel().signal_names) == ["signal_01", "signal_02", "signal_03"]
+    assert "x7" in (tmp_path / "study.toml").read_text(encoding="utf-8")
+    assert "dead" in capsys.readouterr().out
+    assert main(["init", str(tmp_path / "a.csv"), "--out", str(tmp_path)]) == 2
+
+
+@pytest.mark.parametrize("wide", [True, False])
+def test_bare_prices_become_a_study_with_honest_signals(tmp_path, wide):
+    growth = np.random.default_rng(0).normal(0, 0.01, (700, 12))
+    prices = pd.DataFrame(
+        50 * np.exp(growth.cumsum(axis=0)),
+        pd.bdate_range("2020-01-01", periods=700, name="Date"),
+        pd.Index(list("ABCDEFGHIJKL"), name="Ticker"),
+    )
+    (prices if wide else prices.stack().rename("Adj Close")).to_csv(tmp_path / "prices.csv")
+    study = started(tmp_path, tmp_path / "prices.csv")
+    assert study.target.kind == "prices"
+    assert study.run().forecasts["asset"].nunique() == 12
+    assert main(["audit", str(tmp_path / "study.toml")]) == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "target"),
+    [
+        ("goyal-welch/Data2024.xlsx", "ret"),
+        ("goyal-welch/PredictorData2021_Monthly.csv", "CRSP_SPvw"),
+        ("french/49_Industry_Portfolios_CSV.zip", "ret"),
+        ("open-asset-pricing/PredictorLSretWide.csv", "ret"),
+        ("kozak/managed_portfolios_anom_50.csv", "ret"),
+        ("starmine/starmine.csv.gz", "ret.0.1.m"),
+    ],
+)
+def test_a_published_file_becomes_a_study_that_runs(shared, tmp_path, file, target):
+    study = started(tmp_path, shared / "data" / file)
+    assert study.target.columns == [target]
+    assert abs(study.run().metrics["models"]["pls"]["r2_oos"]) < 0.2
+
+
+@pytest.mark.parametrize(
+    "name", sorted(each.parent.name for each in Path(__file__).parents[2].glob("strategies/*/study.toml"))
+)
+def test_a_copied_strategy_runs_and_does_not_look_ahead(tmp_path, name, request):
+    if name != "french_rotation":
+        request.getfixturevalue("catalog")
+    assert main(["init", "--strategy", name, "--out", str(tmp_path)]) == 0
+    assert (tmp_path / "README.md").is_file()
+    result = qp.Study.load(tmp_path / "study.toml").run()
+    assert np.isfinite(result.metrics["portfolio"]["pls"]["sharpe"])
+    assert main(["audit", str(tmp_path / "study.toml")]) == 0

@@ -1,0 +1,107 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import quantpls as qp
+from quantpls.cli import main
+from quantpls.data.catalog.entries import entry_files, find_entry
+
+GOOD = b"month,ret,peek\n202001,1.5,9\n202002,-2.5,9\n202003,0.5,9\n"
+
+
+@pytest.mark.parametrize("name", entry_files())
+def test_every_entry_is_credited_and_loads(name, request):
+    entry = find_entry(name)
+    assert all((entry.title, entry.publisher, entry.terms, entry.units, entry.known))
+    if entry.needs_fetching:
+        request.getfixturevalue("catalog")
+    table = qp.read(f"catalog:{name}")
+    assert table["date"].nunique() > 100
+    if "ret" in table:
+        assert table["ret"].min() > -1
+        assert table["ret"].abs().median() < 0.2
+
+
+def test_goyal_welch_derives_its_predictors_lags_inflation_and_drops_hindsight(catalog, shared):
+    raw = qp.read(shared / "data/goyal-welch/Data2024.xlsx", date="yyyymm")
+    table = qp.read("catalog:goyal_welch")
+    np.testing.assert_allclose(table["dy"], np.log(raw["d12"] / raw["price"].shift()))
+    np.testing.assert_allclose(table["dfy"], raw["BAA"] - raw["AAA"])
+    np.testing.assert_allclose(table["infl"], raw["infl"].shift())
+    assert not {"cay", "ogap", "sntm", "fbm"} & set(table)
+    assert "ogap" in qp.read("catalog:goyal_welch", hindsight=True)
+
+
+def test_fred_series_are_transformed_and_dated_when_published(catalog, shared):
+    raw = pd.read_csv(shared / "data/fred/FRED-MD_through_2025-08.csv", skiprows=[1])
+    table = qp.read("catalog:fred_md", publication_lags=False)
+    np.testing.assert_allclose(table["INDPRO"], np.log(raw["INDPRO"]).diff(), atol=1e-12)
+    np.testing.assert_allclose(table["CPIAUCSL"], np.log(raw["CPIAUCSL"]).diff().diff(), atol=1e-12)
+    np.testing.assert_allclose(table["NONBORRES"], raw["NONBORRES"].pct_change().diff(), atol=1e-12)
+    np.testing.assert_allclose(qp.read("catalog:fred_md")["INDPRO"], table["INDPRO"].shift())
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A publisher on loopback, with a user's own entry `mine` that points at it."""
+
+    class Publisher(BaseHTTPRequestHandler):
+        status, body, promised, requests = 200, GOOD, None, 0
+
+        def do_GET(self):
+            Publisher.requests += 1
+            self.send_response(self.status)
+            self.send_header("Content-Length", str(self.promised or len(self.body)))
+            self.end_headers()
+            self.wfile.write(self.body)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Publisher) as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        (tmp_path / "mine.toml").write_text(
+            f'address = "http://127.0.0.1:{running.server_port}/a.csv"\nhindsight = ["peek"]\n'
+            '[read]\ndate = "month"\nfrequency = "month"\npercent = ["ret"]\n'
+        )
+        monkeypatch.setenv("QUANTPLS_CATALOG", str(tmp_path))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield Publisher
+        running.shutdown()
+
+
+def test_a_download_happens_once_and_again_only_on_request(server, capsys):
+    assert qp.read("catalog:mine").drop(columns="date").to_dict("list") == {"ret": [0.015, -0.025, 0.005]}
+    server.body = GOOD.replace(b"1.5", b"2")
+    assert main(["catalog", "fetch", "mine"]) == 0
+    assert server.requests == 1
+    assert hashlib.sha256(GOOD).hexdigest() in capsys.readouterr().out
+    assert main(["catalog", "fetch", "mine", "--refresh"]) == 0
+    assert qp.read("catalog:mine")["ret"][0] == 0.02
+
+
+@pytest.mark.parametrize(
+    "fault", [{"status": 404}, {"promised": 10_000}, {"body": b"<html><body>Please sign in</body></html>"}]
+)
+def test_a_failed_download_leaves_the_cache_as_it_was(server, cache, capsys, fault):
+    assert main(["catalog", "fetch", "mine"]) == 0
+    for name, value in ({"body": GOOD[:28]} | fault).items():
+        setattr(server, name, value)
+    assert main(["catalog", "fetch", "mine", "--refresh"]) == 2
+    assert "--from FILE" in capsys.readouterr().err
+    assert [file.read_bytes() for file in cache.iterdir()] == [GOOD]
+
+
+def test_a_file_from_the_user_needs_no_download(server, tmp_path, capsys):
+    (tmp_path / "saved.csv").write_bytes(GOOD)
+    assert main(["catalog", "fetch", "mine", "--from", str(tmp_path / "saved.csv")]) == 0
+    assert len(qp.read("catalog:mine")) == 3
+    assert server.requests == 0
+    assert main(["catalog", "list"]) == main(["catalog", "show", "mine"]) == 0
+    assert "cached" in capsys.readouterr().out
+    assert main(["catalog", "show", "fredmd"]) == 2
+    assert "fred_md" in capsys.readouterr().err
