@@ -58,6 +58,7 @@ def test_bare_prices_become_a_study_with_honest_signals(tmp_path, wide):
 def test_a_published_file_becomes_a_study_that_runs(shared, tmp_path, file, target):
     study = started(tmp_path, shared / "data" / file)
     assert study.target.columns == [target]
+    assert not {"sntm", "fbm", "ret.0.6.m"} & set(study.data.signals)
     assert abs(study.run().metrics["models"]["pls"]["r2_oos"]) < 0.2
 
 

@@ -59,6 +59,7 @@ SAVED = {
     "row numbers": lambda table: table.to_csv(),
     "thousands": lambda table: text(table.assign(size=table["size"].map("{:,.2f}".format))),
     "percent signs": lambda table: text(table.assign(ret=table["ret"].map("{:.2%}".format, "ignore"))),
+    "trailing minus": lambda table: re.sub(r",-([\d.]+)", r",\1-", text(table)),
     "gzip": lambda table: gzip.compress(text(table).encode()),
     **{word: lambda table, word=word: text(table, na_rep=word) for word in ("NA", "#N/A", "NaN", ".")},
 }
@@ -137,6 +138,7 @@ def test_a_wide_table_is_stacked_and_empty_cells_make_no_row(tmp_path):
     content = CLEAN.pivot(index="date", columns="id", values="ret").to_csv()
     expected = CLEAN.drop(columns="size").dropna().reset_index(drop=True)
     assert_clean(read(tmp_path, content, wide="ret"), expected)
+    assert_clean(read(tmp_path, content.replace("\n", ",checked\n"), wide="ret"), expected)
 
 
 def test_a_stacked_table_is_chosen_by_title_or_number(tmp_path):

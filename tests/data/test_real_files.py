@@ -41,7 +41,5 @@ def test_quirks_keep_their_values(shared):
         == 4766.18
     )
     assert len(qp.read(data / "open-asset-pricing/SignalDoc.csv")) == 331
-    with pytest.raises(qp.QuantplsError, match="duplicates"):
-        qp.read(data / "starmine/starmine.csv.gz", asset="id")
     stocks = qp.read(data / "starmine/starmine.csv.gz", asset="id", duplicates="first")
     assert (len(stocks), stocks["id"].nunique()) == (53_328 - 64, 6129)

@@ -39,7 +39,7 @@ def _written_with(mark: str) -> str:
 def fits(text: pl.Expr, mark: str) -> pl.Expr:
     """Whether each cell is a number if `mark` is the decimal mark."""
     signs = r"[-+−–($€£¥ \xa0]{0,3}"
-    return text.str.contains(rf"^{signs}{_written_with(mark)}[%)$€£¥ \xa0\u202f]{{0,3}}$")
+    return text.str.contains(rf"^{signs}{_written_with(mark)}[-%)$€£¥ \xa0\u202f]{{0,3}}$")
 
 
 def marks_shown(cells: pl.Series) -> tuple[str | None, str | None]:
@@ -74,9 +74,13 @@ def parse_numbers(
     odd = odd.with_columns(absent=is_missing(text, missing))
     if odd["absent"].all():
         return values.scatter(rows, None), None
-    digits = text.str.replace_all(rf"[^0-9eE+\-{mark}]", "").str.replace(",", ".", literal=True)
+    digits = (
+        text.str.strip_chars_end("-")
+        .str.replace_all(rf"[^0-9eE+\-{mark}]", "")
+        .str.replace(",", ".", literal=True)
+    )
     number = digits.cast(pl.Float64, strict=False)
-    number = pl.when(text.str.contains(r"^[^0-9]*[(−–]")).then(-number.abs()).otherwise(number)
+    number = pl.when(text.str.contains(r"^[^0-9]*[(−–]|-$")).then(-number.abs()).otherwise(number)
     if not in_percent:
         number = pl.when(text.str.contains("%", literal=True)).then(number / 100).otherwise(number)
     odd = odd.with_columns(number=pl.when(fits(text, mark) & ~pl.col("absent")).then(number))

@@ -20,6 +20,7 @@ DATE_NAMES = (
     *("yyyymmdd", "yyyymm", "yyyyq", "yyyy", "sasdate", "datadate", "caldt", "mthcaldt", "dlycaldt", "eom"),
     *("observation_date", "trade_date", "asof", "as_of", "datum", "fecha"),
 )
+_PREAMBLE = 200
 _TOTALS = ("total", "sum", "average", "mean", "count", "grand total", "subtotal")
 
 Row = Sequence[str | None]
@@ -215,6 +216,8 @@ def choose(titles: Sequence[str], table: str | int, name: str) -> int:
         return int(wanted) - 1
     if not found and isinstance(table, str):
         found = [at for at, title in enumerate(titles) if wanted in folded(title)]
+        # The first table's title takes in the file's preamble, which may mention anything.
+        found = [at for at in found if at or len(titles[at]) < _PREAMBLE] or found
     if len(found) == 1:
         return found[0]
     listed = "; ".join(f"{at + 1} = {titles[at][:200]!r}" for at in (found or range(len(titles)))[:30])

@@ -78,6 +78,11 @@ def typed(raw: Raw, source: Source, wanted: Wanted, needs_dates: bool = True) ->
     columns = [name for name in frame.columns if name not in keys]
     shared = match_columns(source.shared, columns, f"{table}.shared") + matching(wanted.shared, columns)
     stacked = [name for name in columns if name not in shared] if source.wide else []
+    # A column of remarks is no asset.
+    words = {name for name in stacked if frame[name].dtype == pl.String and not _has_digits(frame[name])}
+    if words and len(words) < len(stacked):
+        frame = frame.drop(words)
+        columns, stacked = ([name for name in names if name not in words] for names in (columns, stacked))
     patterns = [
         pattern for pattern in source.percent if not matching([pattern], [source.wide or ""]) or not stacked
     ]
@@ -94,6 +99,10 @@ def typed(raw: Raw, source: Source, wanted: Wanted, needs_dates: bool = True) ->
     by_name = {column.name: column for column in changed}
     frame = pl.DataFrame([by_name.get(column.name, column) for column in frame])
     return replace(raw, frame=_stack(frame, stacked, source, raw.name) if source.wide else frame)
+
+
+def _has_digits(column: pl.Series) -> bool:
+    return bool(column.str.contains(r"\d").any())
 
 
 def _respelled(patterns: Sequence[str], columns: list[str], is_text: bool) -> dict[str, str]:

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from quantpls.arrays import Floats
+from quantpls.data.catalog.entries import entry_files, find_entry
 from quantpls.data.catalog.loading import load_entry
-from quantpls.data.columns import find_column, spelled
+from quantpls.data.columns import find_column, matching, spelled
 from quantpls.data.reading.files import read_raw
 from quantpls.data.reading.raw import Raw
 from quantpls.data.reading.repeats import period_ends
@@ -58,7 +59,10 @@ def survey(source: Source) -> Survey:
 
     wide = None
     if source.asset is None and source.catalog_name is None and not raw.notes:
-        named = roles.named_target([*candidates, *texts]) or any(map(roles.has_future_name, candidates))
+        found = roles.named_target([*candidates, *texts])
+        # A strategy may be called Price.
+        misnamed = found and found[1] == "prices" and (candidates.get(found[0], np.zeros(1)) < 0).any()
+        named = (found and not misnamed) or any(map(roles.has_future_name, candidates))
         wide = None if named and not _are_tickers(candidates) else roles.wide_kind(candidates)
     if wide:
         target, kind, is_guess = "ret" if wide == "returns" else "price", wide, False
@@ -98,6 +102,7 @@ def survey(source: Source) -> Survey:
         name: f"holds {'text' if frame[name].dtype == pl.String else frame[name].dtype}" for name in texts
     }
     left_out |= _unfit(others, columns[target], kind, timeline)
+    left_out |= _hindsight(list(others)) if source.catalog_name is None else {}
     signals = [name for name in others if name not in left_out]
     coverage = {name: float(1 - np.isnan(columns[name]).mean()) for name in (target, *signals)}
     return Survey(
@@ -158,6 +163,14 @@ def _target(columns: dict[str, Floats], texts: list[str], source: str) -> tuple[
     if not names:
         raise QuantplsError(f"{source} has no column of numbers to forecast. It needs returns or prices.")
     return names[0], "log_returns", True
+
+
+def _hindsight(names: list[str]) -> dict[str, str]:
+    """Several of the columns that a catalog entry marks as hindsight show that this is its file."""
+    for entry in map(find_entry, entry_files()):
+        if len(marked := matching(entry.hindsight, names)) >= 3:
+            return dict.fromkeys(marked, "was estimated on the whole sample by its publisher")
+    return {}
 
 
 def _unfit(
