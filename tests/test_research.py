@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from research import error_rates, huang, kelly_pruitt, league, pls_or_pcr, q2_conventions, welch_goyal
+
+
+def test_welch_and_goyal_table_1(shared):
+    table = welch_goyal.table_1(shared / "data/goyal-welch/PredictorData.xls")
+    assert len(table) == 16
+    np.testing.assert_allclose(table[["A", "B"]], table[["A, published", "B, published"]], atol=0.1)
+
+
+def test_the_mean_combination(shared):
+    table = welch_goyal.combination(shared / "data/goyal-welch/PredictorData.xls").dropna()
+    assert table["quantpls"][0] == pytest.approx(3.58, abs=0.1)
+    np.testing.assert_allclose(table["quantpls"], table["published"], atol=0.25)
+
+
+def test_huang_and_others(shared):
+    table = huang.table(shared / "data/scaled-pca/huang2022.csv").dropna()
+    np.testing.assert_allclose(table["the paper's way"], table["published"], atol=0.005)
+    np.testing.assert_allclose(table["PCR"].drop(1), table["published"].drop(1), atol=0.15)
+
+
+def test_kelly_and_pruitt(shared):
+    folder = shared / "data/french"
+    table = kelly_pruitt.table(
+        folder / "25_Portfolios_5x5_CSV.zip", folder / "F-F_Research_Data_Factors_CSV.zip"
+    )
+    np.testing.assert_allclose(table["three-pass filter"][:4], [9.75, 0.26, 2.97, 0.19], atol=0.005)
+    np.testing.assert_allclose(table["PLS"][:2], [-4.84, -0.68], atol=0.005)
+
+
+@pytest.mark.parametrize("name", ["yarn", "sim1", "sim4"])
+def test_other_packages_q2_is_reproduced(shared, name):
+    frame = pd.read_csv(shared / f"reference/{name}.csv")
+    sgpls = json.loads((shared / "reference/sgplsdevelop.json").read_text())["results"][name]
+    mixomics = json.loads((shared / "reference/mixomics_6_32_0.json").read_text())["pls"][name]["regression"]
+    found = q2_conventions.conventions(
+        frame.filter(regex="^x_").to_numpy(), frame.filter(regex="^y_").to_numpy(), 5
+    )
+    np.testing.assert_allclose(found["Q², sgPLSdevelop"], sgpls["q2"][:5], rtol=1e-7)
+    np.testing.assert_allclose(found["MSEP, sgPLSdevelop"], sgpls["msep"][:5], rtol=1e-7)
+    np.testing.assert_allclose(found["Q², mixOmics"], mixomics["perf_loo"]["Q2_total"][:5], rtol=1e-7)
+    np.testing.assert_allclose(
+        found["MSEP, mixOmics"], np.mean(mixomics["perf_loo"]["MSEP"], axis=1)[:5], rtol=1e-7
+    )
+
+
+def test_pcr_wins_in_the_loudest_direction_and_pls_beyond_its_reach():
+    table = pls_or_pcr.by_direction(draws=8).set_index("direction")
+    assert table.loc[1, "PCR"] > table.loc[1, "PLS"] > 0
+    assert table.loc[15, "PLS shrunk"] > table.loc[15, "PCR shrunk"]
+
+
+def test_every_league_task_can_be_planned(catalog):
+    assert sum(len(study.planned()) > 20 for _, study in league.tasks()) == 19
+
+
+def test_shuffled_folds_fake_skill_and_strong_skill_is_found(monkeypatch):
+    found = pd.DataFrame(
+        [{name: r2 for name, (r2, _) in error_rates.mistakes(seed).items()} for seed in range(4)]
+    )
+    assert found.filter(like="shuffled").mean().item() > 0.05 > found.filter(like="purged").mean().item()
+    assert found["no embargo"].mean() > found["none"].mean()
+    monkeypatch.setitem(error_rates.SKILL, "panel", 0.3)
+    rejected = error_rates.rejections("panel", 1, "fat tails", True, 0)
+    assert all(rejected[test] for test in ("Clark-West", "IC", "placebo", "SPA", "verdict"))
