@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark docs
 
 demo: .venv/installed
 	$(BIN)/quantpls demo --out runs/demo --force
@@ -14,8 +14,12 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/installed
+	$(BIN)/python docs/settings.py > docs/settings.md
+
 benchmark: .venv/installed
-	$(BIN)/python -m research.benchmarks.engine
+	$(BIN)/pip install --quiet --editable ".[benchmark]"
+	$(BIN)/python -m research.benchmarks
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

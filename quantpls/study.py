@@ -135,7 +135,9 @@ class Study:
 
     def backtest_on(self, panel: Panel) -> Result:
         """As `backtest`, on a panel that is already built."""
-        found = self.backtest_of(panel).findings(Scores(panel.signal_names, panel.signals))
+        found = self.backtest_of(panel).findings(
+            Scores(panel.signal_names, panel.signals, has_headline=False)
+        )
         findings = [sample_findings(panel), *found, evidence_findings(panel)]
         return self.record("backtest", findings, panel.fingerprint, panel.sources)
 

@@ -21,6 +21,8 @@ class Scores:
     names: list[str]
     store: SignalStore
     """By panel row, NaN where there is no score."""
+    has_headline: bool = True
+    """Whether the first name is the one to judge. Otherwise it is the one that did best."""
 
     def each(self, task: str, work: Callable[[Floats], Outcome]) -> dict[str, Outcome]:
         """`work` on the scores of each name. They are read one at a time, as all could be gigabytes."""

@@ -11,6 +11,7 @@ from quantpls.settings.portfolio import Style
 # A tenth of the years, or a twentieth of the names, that bring more than this share of the profit.
 CONCENTRATED = 0.8
 LARGE_BETA = 0.3
+LEAST_RECENT_YEARS = 3
 
 
 def portfolio_warnings(
@@ -31,6 +32,15 @@ def portfolio_warnings(
             found[f"few_{unit}"] = (
                 f"{few} of {len(parts):,} {unit} brought {amount} of the {name} portfolio's profit."
             )
+    recent = list(by_year.items())[-max(LEAST_RECENT_YEARS, len(by_year) // 5) :]
+    if len(by_year) >= 3 * LEAST_RECENT_YEARS and sum(by_year.values()) > 0 >= sum(dict(recent).values()):
+        found["faded"] = f"The {name} portfolio has made nothing after costs since {recent[0][0]}."
+    sharpe, delayed = statistics["sharpe"], statistics["delayed_sharpe"]
+    if statistics["sharpe_interval"][0] > 0 and delayed < sharpe / 3:
+        found["needs_speed"] = (
+            f"Traded one date later, the {name} portfolio's Sharpe ratio falls from {sharpe:.2f} to "
+            f"{delayed:.2f}. The profit depends on prompt execution."
+        )
     for factor, beta in statistics["betas"].items():
         if style in ("long_short", "proportional") and abs(beta) > LARGE_BETA:
             found["large_beta"] = (

@@ -7,6 +7,7 @@ from typing import Any
 
 from quantpls.data.calendar import show_date
 
+P_VALUE = "p"
 ABSENT = "–"
 # Each column's heading and format.
 COLUMNS = {
@@ -21,10 +22,10 @@ COLUMNS = {
     "r2_oos_unclamped": ("unclamped", ".2%"),
     "r2_common": ("R² common", ".2%"),
     "statistic": ("statistic", ".2f"),
-    "p_value": ("p", ".3f"),
-    "clark_west_p": ("CW p", ".3f"),
-    "diebold_mariano_p": ("DM p", ".3f"),
-    "mcs_p_value": ("MCS p", ".3f"),
+    "p_value": ("p", P_VALUE),
+    "clark_west_p": ("CW p", P_VALUE),
+    "diebold_mariano_p": ("DM p", P_VALUE),
+    "mcs_p_value": ("MCS p", P_VALUE),
     "null_median": ("null median", ".2%"),
     "null_95": ("null 95%", ".2%"),
     "rank_ic": ("rank IC", ".3f"),
@@ -87,6 +88,8 @@ def shown(value: Any, spec: str = "") -> str:
         return ABSENT if None in value else " to ".join(shown(each, spec) for each in value)
     if value is None or str(value) in ("nan", "<NA>"):
         return ABSENT
+    if spec == P_VALUE:
+        return "<0.001" if value < 0.001 else f"{value:.3f}"
     return format(value, spec) if spec else one_line(show_date(value))
 
 

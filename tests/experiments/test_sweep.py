@@ -150,3 +150,10 @@ def test_runs_are_compared_on_their_common_dates(tmp_path, capsys, monkeypatch):
     assert table.loc[("run 1", "pls"), "n"] == late.metrics["models"]["pls"]["n"]
     assert main(["compare", str(early.save(tmp_path / "a")), str(late.save(tmp_path / "b"))]) == 0
     assert "Common dates: 2003-02-28 to 2008-12-31" in capsys.readouterr().out
+
+
+def test_the_corrections_for_a_search_match_purgedcv():
+    """Its 0.1.11 gave these. It corrects skewness and kurtosis for bias, hence the tolerance."""
+    returns = np.random.default_rng(3).standard_t(5, (320, 6)) * 0.02 + np.linspace(0, 0.004, 6)
+    np.testing.assert_allclose(deflated_sharpe(returns)[[0, 5]], [0.075504, 0.606216], atol=1e-3)
+    assert overfitting_probability(returns, 8) == pytest.approx(58 / 70)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,3 +140,27 @@ def test_the_starmine_vignette(shared):
         0.008,
         0.024,
     ]
+
+
+def test_ic_and_quantile_returns_match_alphalens():
+    """The file holds what research/benchmarks/alphalens_peer.py gives on this panel."""
+    frame = qp.simulate_panel(dates=12, assets=40, signals=1, missing=0, delisting=0, seed=5)
+    result = qp.Study(
+        qp.Data(frame, asset="asset", signals="signal_01"), qp.Target(returns="ret", horizon=1)
+    ).backtest()
+    expected = np.loadtxt(Path(__file__).with_name("alphalens.csv"), delimiter=",", skiprows=1)
+    np.testing.assert_allclose(result.ic["rank_ic"].dropna(), expected[:, 0], atol=1e-12)
+    np.testing.assert_allclose(result.quantiles["return"].dropna(), expected[:, 1:].ravel(), atol=1e-12)
+
+
+def test_a_backtest_worries_about_its_best_portfolio_when_that_has_faded_or_needs_speed():
+    frame = qp.simulate_panel(dates=180, assets=50, signals=1, skill=0, missing=0, delisting=0)
+    noise = np.random.default_rng(0).normal(0, 0.1, len(frame))
+    frame["signal_02"] = frame.groupby("asset")["ret"].shift(-1) * (frame["date"] < "2010") + noise
+    study = qp.Study(qp.Data(frame, asset="asset", signals="signal_*"), qp.Target(returns="ret", horizon=1))
+    found = {
+        each["code"]: each["message"]
+        for each in study.replace({"portfolio.cost_bps": 30}).backtest().metrics["warnings"]
+    }
+    assert "signal_02" in found["needs_speed"]
+    assert "since 2012" in found["faded"]

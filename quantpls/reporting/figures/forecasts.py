@@ -26,9 +26,9 @@ def _models(result: Result) -> list[str]:
 
 
 def _cumulative(ax: Axes, gains: dict[str, pl.DataFrame]) -> None:
-    canvas.lines(
-        ax, {name: (own["date"], own["gain"].cum_sum() / own["base"].sum()) for name, own in gains.items()}
-    )
+    # Without the rounding, the axis would magnify the last digits of identical forecasts.
+    shares = {name: (own["gain"].cum_sum() / own["base"].sum()).round(10) for name, own in gains.items()}
+    canvas.lines(ax, {name: (own["date"], shares[name]) for name, own in gains.items()})
     canvas.zero_line(ax)
     canvas.in_percent(ax.yaxis)
 
@@ -36,7 +36,7 @@ def _cumulative(ax: Axes, gains: dict[str, pl.DataFrame]) -> None:
 @figure("Cumulative gain against the benchmark", "errors")
 def cumulative_gain(result: Result, ax: Axes) -> None:
     """The squared error saved so far, as a share of the benchmark's total. Each line ends at the model's R².
-    Skill rises steadily; a single step is one episode."""
+    Lasting skill rises steadily; a single step is one episode."""
     _cumulative(ax, _gains(result, result.metrics["benchmark"], _models(result)[: canvas.MOST_SERIES]))
 
 

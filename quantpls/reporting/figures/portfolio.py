@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from quantpls.reporting.figures import canvas
 from quantpls.reporting.figures.canvas import figure, shown_models
+from quantpls.reporting.formats import shown
 from quantpls.results.result import Result
 
 
@@ -68,6 +69,9 @@ def correlations(result: Result, ax: Axes) -> None:
         np.array(matrix, float), cmap="RdBu", vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
     )
     ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.02)
+    for (row, column), value in np.ndenumerate(np.array(matrix, float) if len(parts) <= 8 else []):
+        colour = "white" if abs(value) > 0.6 else "black"
+        ax.text(column, row, shown(value, ".2f"), ha="center", va="center", fontsize="small", color=colour)
     ax.set_yticks(
         range(len(parts)),
         [f"{canvas.label(name, 15)} {at}" for at, name in enumerate(parts, 1)],

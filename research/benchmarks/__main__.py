@@ -1,0 +1,19 @@
+"""Times quantpls beside its peers: python -m research.benchmarks [TABLE ...]"""
+
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+
+from research.page import arguments, publish
+
+TABLES = ("engine", "estimators", "tasks", "features", "scale")
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; by default all")
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the rows whose name holds this")
+    options = parser.parse_args()
+    for name in options.tables or TABLES:
+        table = pd.DataFrame(import_module(f"research.benchmarks.{name}").rows(options))
+        publish(Path(__file__).parents[2] / "docs/performance.md", options, {name: table}, 3)

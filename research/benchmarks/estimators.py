@@ -1,0 +1,57 @@
+"""One fit, and cross-validation, beside the faster of ikpls's two algorithms."""
+
+import contextlib
+import io
+from argparse import Namespace
+from functools import partial
+from itertools import product
+
+import numpy as np
+from ikpls.fast_cross_validation.numpy import PLS as FastCrossValidation
+from ikpls.numpy import PLS
+
+import quantpls as qp
+from research.benchmarks.timing import seconds
+
+COMPONENTS = 10
+
+
+def measure(n: int, p: int, q: int) -> dict[str, object]:
+    x, y, _ = qp.simulate_linear(n, p, q, noise=1, seed=0)
+    fit = min(seconds(partial(PLS(algorithm).fit, x, y, COMPONENTS)) for algorithm in (1, 2))
+    ours = seconds(lambda: qp.PLS(COMPONENTS).fit(x, y))
+    row: dict[str, object] = {
+        "rows × signals": f"{n:,} × {p}",
+        "responses": q,
+        "fit (ms)": f"{1e3 * ours:.2f}",
+    }
+    row["ikpls / fit"] = f"{fit / ours:.1f}×"
+    for name, folds in (("10-fold", 10), ("leave-one-out", n)):
+        if folds > 10_000:
+            continue
+        fold_of = np.repeat(np.arange(folds), [len(each) for each in np.array_split(np.arange(n), folds)])
+
+        def peer(algorithm: int, jobs: int, fold_of: np.ndarray = fold_of) -> np.ndarray:
+            with contextlib.redirect_stdout(io.StringIO()):
+                errors = FastCrossValidation(algorithm).cross_validate(
+                    x,
+                    y,
+                    COMPONENTS,
+                    fold_of,
+                    lambda y, path: np.square(path - y).sum(axis=1),
+                    n_jobs=jobs,
+                    verbose=0,
+                )
+            return sum(errors.values())
+
+        assess = partial(qp.assess, qp.PLS(COMPONENTS), x, y, folds)
+        np.testing.assert_allclose(assess().press_by_response[1:], peer(2, 1), rtol=1e-6)
+        theirs = min(seconds(partial(peer, *way), 3) for way in product((1, 2), (1, -1)))
+        ours = seconds(assess)
+        row |= {f"{name} (ms)": f"{1e3 * ours:,.1f}", f"ikpls / {name}": f"{theirs / ours:.1f}×"}
+    return row
+
+
+def rows(options: Namespace) -> list[dict[str, object]]:
+    shapes = [shape for shape in ((28, 268), (2000, 100), (100_000, 200)) if options.only in str(shape)]
+    return [measure(*shape, q) for shape, q in product(shapes, (1, 4))]

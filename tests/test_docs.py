@@ -1,0 +1,48 @@
+import re
+import shlex
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+import quantpls as qp
+from docs import settings
+from quantpls.cli import main
+
+TOP = Path(__file__).parents[1]
+PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md")), *sorted(TOP.glob("research/*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```(python|toml|sh)\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
+    frame = qp.simulate_panel(dates=132, assets=20, signals=4, delisting=0)
+    frame.to_parquet("panel.parquet")
+    (50 * (1 + frame.pivot(index="date", columns="asset", values="ret")).cumprod()).to_csv("prices.csv")
+    names = {}
+    for language, code in examples(page):
+        if language == "python":
+            exec(code, names)
+        elif language == "toml":
+            Path(code.split()[1]).write_text(code, encoding="utf-8")
+        else:
+            assert [line for line in code.splitlines() if main(shlex.split(line)[1:])] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for path, heading in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            assert (
+                not heading or f"# {heading.replace('-', ' ')}" in target.read_text(encoding="utf-8").lower()
+            )
+
+
+def test_the_settings_page_is_current():
+    assert (TOP / "docs/settings.md").read_text(encoding="utf-8") == settings.page()
