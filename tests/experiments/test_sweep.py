@@ -7,6 +7,7 @@ import pytest
 import quantpls as qp
 from quantpls.cli import main
 from quantpls.experiments import corrections, trials
+from quantpls.experiments.corrections import deflated_sharpe, overfitting_probability
 from quantpls.reporting import page
 
 GRID = {"windows.min_train": [24, 36], "model.max_ncomp": [1, 3]}

@@ -23,12 +23,17 @@ class Entry(Settings):
     name: str
     """The name of the entry's file, without `.toml`."""
     title: str = ""
+    """One line for `catalog list`."""
     publisher: str = ""
+    """Who makes the data."""
     credit: str = ""
+    """What to cite."""
     terms: str = ""
+    """What may be done with the data."""
     page: str = ""
     """Where a person finds the data."""
     units: str = ""
+    """Of the columns, once read."""
     known: str = ""
     """When each series becomes known."""
 
@@ -41,6 +46,7 @@ class Entry(Settings):
     package: str | None = None
     """A file that an installed package ships, as `package/folder/file`."""
     simulated: bool = False
+    """Use `qp.simulate_panel` instead of a file."""
 
     read: dict[str, Any] = Field(default_factory=dict)
     """The layout, in the reading keys of `[data]`."""
