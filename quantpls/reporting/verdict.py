@@ -204,7 +204,11 @@ def _of_backtest(result: "Result") -> list[Answer]:
                 "No reliable profit",
                 f"{profit.detail} The best of {count} could do that by luck.",
             )
-    return [Answer("Does any signal forecast the target?", "Yes" if passing else NO_SKILL, detail), profit]
+    answer = "Yes" if passing else NO_SKILL
+    if passing and not result.metrics["sample"]["assets"]:
+        answer = "In sample, yes"
+        detail += " On one series a persistent signal passes too easily: run a walk-forward study."
+    return [Answer("Does any signal forecast the target?", answer, detail), profit]
 
 
 def _of_sweep(metrics: Metrics) -> list[Answer]:

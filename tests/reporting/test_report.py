@@ -196,3 +196,9 @@ def test_a_browser_shows_every_figure_and_never_scrolls_sideways(run, tmp_path):
     assert sorted(found[:, 0]) == [375, 1280]
     for _, sideways, figures, narrowest, injected in found:
         assert (sideways, figures, narrowest > 300, injected) == (0, 21, True, 0)
+
+
+def test_a_correlation_over_one_series_is_never_a_plain_yes():
+    frame = qp.simulate_panel(dates=600, assets=1, signals=1, skill=0.3, truth=True)
+    study = qp.Study(qp.Data(frame, signals="expected"), qp.Target(returns="ret", horizon=1))
+    assert answers(study.backtest())[0].answer == "In sample, yes"
