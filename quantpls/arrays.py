@@ -26,5 +26,7 @@ def equal_length_batches(lengths: Integers, cells: int) -> Iterator[Integers]:
 
 def divide(numerator: Floats, denominator: Floats, otherwise: float = 0.0) -> Floats:
     """The quotient, with `otherwise` where the denominator is 0."""
+    if np.ndim(denominator) and denominator.all():
+        return np.divide(numerator, denominator, dtype=float)
     quotient = np.full(np.broadcast(numerator, denominator).shape, otherwise)
     return np.divide(numerator, denominator, out=quotient, where=denominator != 0)

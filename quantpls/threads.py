@@ -43,6 +43,11 @@ class Workers:
         while waiting:
             yield waiting.popleft().result()
 
+    def start(self, function: Callable[[Item], object], items: Iterable[Item]) -> Callable[[], object]:
+        """Begins `each`, and gives the function that waits for its end."""
+        begun = [self._pool.submit(copy_context().run, function, item) for item in items]
+        return lambda: [future.result() for future in begun]
+
     def each(self, function: Callable[[Item], object], items: Iterable[Item]) -> None:
         """Calls `function` on every item, for what it writes."""
         deque(self.map(function, items), maxlen=0)

@@ -13,6 +13,7 @@ from quantpls.models.training import RANK_TOLERANCE, Training
 
 # Covariance below this share of its upper bound is rounding error.
 COVARIANCE_TOLERANCE = 1e-14
+_TINY = np.finfo(float).tiny
 
 
 class Components(NamedTuple):
@@ -46,29 +47,35 @@ def extract(training: Training, count: int, direction: Callable[[int, Floats], F
     xy = training.xy.copy()
     batch, labels, signals = xy.shape
     own = 1 if training.joint else labels
-    weights, rotations, loadings = np.zeros((3, batch, own, count, signals))
-    label_loadings, variances = np.zeros((batch, count, labels)), np.zeros((batch, count, own))
+    weights, rotations, loadings = np.empty((3, count, batch, own, signals))
+    label_covariances, variances = np.empty((count, batch, labels)), np.empty((count, batch, own))
+    all_rotations, all_loadings = rotations.transpose(1, 2, 0, 3), loadings.transpose(1, 2, 0, 3)
     least_variance = RANK_TOLERANCE * training.total_variance
     for h in range(count):
         w = unit(direction(h, xy))
-        r = w - np.vecmat(np.matvec(loadings[:, :, :h], w), rotations[:, :, :h]) if h else w
+        r = w - np.vecmat(np.matvec(all_loadings[:, :, :h], w), all_rotations[:, :, :h]) if h else w
         covariances = training.times(r)
         variance = np.vecdot(r, covariances)
         real = variance > least_variance
         if not real.all():
-            w, r, variance = w * real[..., None], r * real[..., None], variance * real
-        precision = divide(real, variance)
-        label_loadings[:, h] = slope = np.vecdot(xy, r) * precision
-        xy -= slope[..., None] * covariances
-        weights[:, :, h], rotations[:, :, h], variances[:, h] = w, r, variance
-        loadings[:, :, h] = covariances * precision[..., None]
-    weights, rotations, loadings = (each.swapaxes(1, 2) for each in (weights, rotations, loadings))
-    return Components(weights, rotations, loadings, label_loadings, variances)
+            w, r, variance = w * real[..., None], r * real[..., None], np.where(real, variance, np.inf)
+        np.divide(covariances, variance[..., None], out=loadings[h])
+        covariance = label_covariances[h] = np.vecdot(xy, r)
+        xy -= covariance[..., None] * loadings[h]
+        weights[h], rotations[h], variances[h] = w, r, variance
+    found = (
+        weights,
+        rotations,
+        loadings,
+        label_covariances / variances,
+        np.where(variances < np.inf, variances, 0),
+    )
+    return Components(*(each.swapaxes(0, 1) for each in found))
 
 
 def unit(vectors: Floats) -> Floats:
     """Scaled to length 1 along the last axis; zeros stay zeros."""
-    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), np.finfo(float).tiny)[..., None]
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), _TINY)[..., None]
 
 
 def with_fixed_sign(vectors: Floats) -> Floats:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quantpls.arrays import Flags, Floats, Integers, divide
+from quantpls.arrays import CACHE_CELLS, Flags, Floats, Integers, divide
 
 
 class Products(NamedTuple):
@@ -51,20 +51,20 @@ class Moments(NamedTuple):
         """From `signals` (p, rows), which is overwritten, complete `labels` (q, rows), positive weights."""
         low, high = np.fmin.reduce(signals, axis=1), np.fmax.reduce(signals, axis=1)
         observed = signals == signals
-        complete = observed.all(axis=1)
+        complete = observed.all()
         root = None if weights is None else np.sqrt(weights)
-        label_anchor = np.average(labels, axis=1, weights=weights)
+        label_anchor = _mean(labels, weights)
         y = with_ones(labels - label_anchor[:, None])
         # With the minimum as anchor, one `fmax` turns gaps into zeros.
-        anchor = np.average(signals, axis=1, weights=weights) if complete.all() else np.nan_to_num(low)
+        anchor = _mean(signals, weights) if complete else np.where(low == low, low, 0.0)
         z = np.subtract(signals, anchor[:, None], out=signals)
-        if not complete.all():
+        if not complete:
             np.fmax(z, 0.0, out=z)
         if root is not None:
             z *= root
             y *= root
         sums = Products.of(z, y)
-        if complete.all():
+        if complete:
             ones = sums.yz[:1].T, sums.y[:1, None], sums.y[:, None]
             return cls(anchor, label_anchor, low, high, *sums, *ones)
         moments = cls(anchor, label_anchor, low, high, *sums, *_indicator_products(z, y, observed, root))
@@ -108,9 +108,13 @@ class Moments(NamedTuple):
         yz = self.yz + label_step[..., None] * self.yz[..., :1, :] + yo * step
         zo = step.mT * self.oo
         zo += self.zo
-        zz = zo * step
+        if zo.shape[-1] == 1:
+            # Both terms are outer products, and BLAS makes them in one pass.
+            zz = np.concatenate([zo, step.mT], axis=-1) @ np.concatenate([step, self.zo.mT], axis=-2)
+        else:
+            zz = zo * step
+            zz += (self.zo * step).mT
         zz += self.zz
-        zz += (self.zo * step).mT
         return Moments(anchor, label_anchor, self.low, self.high, zz, yz, y, yy, zo, self.oo, yo)
 
     def merged(self, other: "Moments") -> "Moments":
@@ -124,22 +128,34 @@ class Moments(NamedTuple):
         )
 
 
+def _mean(values: Floats, weights: Floats | None) -> Floats:
+    weights = np.ones(values.shape[1]) if weights is None else weights
+    return values @ weights / weights.sum()
+
+
 def with_ones(labels: Floats) -> Floats:
     """Y from centred labels (..., q, rows)."""
     return np.concatenate([np.ones_like(labels[..., :1, :]), labels], axis=-2)
 
 
 def _indicator_products(z: Floats, y: Floats, observed: Flags, root: Floats | None) -> tuple[Floats, ...]:
+    bits = np.zeros((len(observed), -(-observed.shape[1] // 64) * 8), np.uint8)
+    bits[:, : -(-observed.shape[1] // 8)] = np.packbits(observed, axis=1)
     # Signals with the same gaps share one indicator.
-    patterns: dict[bytes, int] = {}
-    firsts = [
-        patterns.setdefault(bits.tobytes(), row) for row, bits in enumerate(np.packbits(observed, axis=1))
-    ]
-    distinct = list(patterns.values())
-    shared = np.searchsorted(distinct, firsts)
-    indicator = observed[distinct]
-    o = indicator.astype(float) if root is None else indicator * root
-    # Counts are exact in single precision, which is twice as fast.
-    counted = indicator.astype(np.float32) if root is None and z.shape[1] <= 1 << 24 else o
-    oo = (counted @ counted.T).astype(float)
+    _, distinct, shared = np.unique(bits.view(f"V{bits.shape[1]}")[:, 0], True, True)
+    o = observed[distinct].astype(float) if root is None else observed[distinct] * root
+    oo = _counts_in_common(bits[distinct].view(np.uint64)) if root is None else o @ o.T
     return (z @ o.T).take(shared, axis=1), oo[shared].take(shared, axis=1), (y @ o.T).take(shared, axis=1)
+
+
+def _counts_in_common(words: Integers) -> Floats:
+    """(m, m): the bits that each two rows of `words` both have. It is twice as fast as their product."""
+    counts = np.empty((len(words), len(words)))
+    size, by_word = max(16, CACHE_CELLS // 2 // words.size), np.ascontiguousarray(words.T)
+    for first in range(0, len(words), size):
+        some = slice(first, first + size)
+        both = np.bitwise_count(by_word[:, some, None] & by_word[:, None, first:]).sum(
+            axis=0, dtype=np.uint32
+        )
+        counts[some, first:], counts[first:, some] = both, both.T
+    return counts

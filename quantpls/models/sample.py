@@ -59,10 +59,13 @@ class Sample:
         if self._missing is not None:
             np.copyto(z, 0.0, where=self._missing)
         y = with_ones(self.labels - label_mean[..., None])
-        if (self.weights != 1).any():
+        if (uneven := self.weights != 1).any():
             root = np.sqrt(self.weights)[:, None, :]
-            z *= root
             y *= root
+            if self.weights[uneven].any():
+                z *= root
+            else:
+                z.mT[uneven] = 0
         return z, y
 
     def products(self, fill: Floats, label_mean: Floats) -> Products:

@@ -100,7 +100,7 @@ def standardise(
         offset = yz[:, 0] / weight
         if (uncentred := _unless_negligible(offset, low, high)).any():
             rows -= uncentred[..., None] * y[:, :1]
-        spread = np.vecdot(rows, rows)
+        spread = np.einsum("bpn,bpn->bp", rows, rows)
     else:
         covariance, yz, sums, squares = sample.products(fill, label_mean)
         weight = sums[:, :1]

@@ -56,26 +56,34 @@ class _Pass:
         schedule = self.schedule
         wanted = (run for stage in schedule.stages for run in stage.runs)
         cores = Cores(wanted, partial(tile_sums, self.rows, pool=self.pool))
+        sums = (
+            Moments.stack([cores.take(run) for run in each.runs]) if each.runs else None
+            for each in schedule.stages
+        )
+        held = next(sums, None)
         for done, stage in enumerate(schedule.stages):
             report_progress("Fitting", done, len(schedule.stages))
-            held = Moments.stack([cores.take(run) for run in stage.runs]) if stage.runs else None
-            self._each_batch(self._fit, schedule.fits, stage.fits, stage, held)
-            self._each_batch(self._validate, schedule.validations, stage.validations, stage, held)
+            fitted = self._start(self._fit, schedule.fits, stage.fits, stage, held)
+            # A stage may have too few fits for all threads, so the next one's rows are summed meanwhile.
+            following = next(sums, None)
+            fitted()
+            self._start(self._validate, schedule.validations, stage.validations, stage, held)()
             self._tune(stage.windows)
+            held = following
         report_progress("Fitting", len(schedule.stages), len(schedule.stages))
         self.fits.validation_rows[schedule.validated_window, schedule.validated_fold] = (
             schedule.validations.stop - schedule.validations.start
         )
         return self.fits
 
-    def _each_batch(
+    def _start(
         self,
         work: Callable[[Integers, Sample], None],
         spans: Spans,
         positions: Integers,
         stage: Stage,
         cores: Moments | None,
-    ) -> None:
+    ) -> Callable[[], object]:
         keys = np.array([first << 32 | stop for first, stop in stage.runs])
 
         def do(batch: Integers) -> None:
@@ -83,7 +91,7 @@ class _Pass:
             core = cores.take(keys.searchsorted(run_keys(own))) if cores and own.has_core[0] else None
             work(batch, self.rows.sample(own, core))
 
-        self.pool.each(do, batches(spans, positions, self.rows.signal_count, self.cells_per_fit))
+        return self.pool.start(do, batches(spans, positions, self.rows.signal_count, self.cells_per_fit))
 
     def _fit(self, batch: Integers, sample: Sample) -> None:
         fill = None if self.medians is None else self.medians[batch]

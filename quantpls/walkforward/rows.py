@@ -14,7 +14,7 @@ import numpy as np
 
 from quantpls.arrays import Floats, Integers
 from quantpls.data.panel import Panel
-from quantpls.data.store import SignalStore
+from quantpls.data.store import STACKED_CELLS, SignalStore
 from quantpls.errors import QuantplsError
 from quantpls.models.moments import Moments
 from quantpls.models.sample import Sample
@@ -125,5 +125,15 @@ class TrainingRows:
         real = place < loose
         rows = np.where(real, np.where(place < head, start, stop - loose) + place, start)
         weights = real.astype(float) if self.weights is None else real * self.weights[rows]
-        signals = self.signals.read(self.panel_rows[rows])
-        return Sample(signals.swapaxes(0, 1), self.labels.take(rows, axis=1).swapaxes(0, 1), weights, core)
+        if rows.size and self._by_row is not None:
+            # With the rows outermost in memory, NumPy works on the whole batch in each inner loop.
+            signals = self._by_row.take(rows.T, axis=0).transpose(1, 2, 0)
+        else:
+            signals = self.signals.read(self.panel_rows[rows]).swapaxes(0, 1)
+        return Sample(signals, self.labels.take(rows, axis=1).swapaxes(0, 1), weights, core)
+
+    @cached_property
+    def _by_row(self) -> Floats | None:
+        """(rows, p), if that is small."""
+        small = len(self.panel_rows) * self.signal_count <= STACKED_CELLS
+        return np.ascontiguousarray(self.signals.read(self.panel_rows).T) if small else None
