@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -60,15 +60,27 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+@cache
+def _reuse_memory() -> None:
+    """Once it has freed a block this large, glibc keeps smaller ones, and maps no fresh pages for each."""
+    np.empty(30_000_000, np.uint8)
+
+
+@contextmanager
+def array_work(**errors: Any) -> Iterator[None]:
+    """`np.errstate`, with NumPy's memory set up for many mid-sized arrays."""
+    _reuse_memory()
+    with np.errstate(**errors):
+        # NumPy copies a broadcast operand through its buffer unless the rows are longer than that.
+        np.setbufsize(256)
+        yield
+
+
 @contextmanager
 def workers() -> Iterator[Workers]:
     """A pool for the length of the block. Work not yet begun is dropped on an error or Ctrl-C."""
     pool = ThreadPoolExecutor(thread_count())
-    # Once it has freed a block this large, glibc keeps smaller ones instead of mapping fresh pages for each.
-    np.empty(30_000_000, np.uint8)
-    with _libraries().limit(limits=1, user_api="blas"), np.errstate():
-        # NumPy copies a broadcast operand through its buffer unless the rows are longer than that.
-        np.setbufsize(256)
+    with _libraries().limit(limits=1, user_api="blas"), array_work():
         try:
             yield Workers(pool)
         finally:

@@ -70,7 +70,9 @@ def numbers(column: pl.Series, place: Place = row_number) -> Floats:
         raise QuantplsError(
             f"Column {column.name!r} holds {dtype}, not numbers{example}. Convert it, or leave it out."
         )
-    values = (column if dtype in (pl.Float32, pl.Float64) else column.cast(pl.Float64)).to_numpy()
+    floats = column if dtype in (pl.Float32, pl.Float64) else column.cast(pl.Float64)
+    # Left to `to_numpy`, nulls take twice as long.
+    values = (floats.rechunk().fill_null(np.nan) if floats.has_nulls() else floats).to_numpy()
     if (infinite := np.isinf(values)).any():
         row = int(infinite.argmax())
         raise QuantplsError(

@@ -16,6 +16,7 @@ from quantpls.estimators.regression import ComponentRegressor
 from quantpls.estimators.rows import Rows
 from quantpls.estimators.two_block import CanonicalPLS
 from quantpls.evaluation.correlation import relation
+from quantpls.threads import array_work
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -189,22 +190,21 @@ def assess(
     rows = rows if len(usable) == len(rows) else rows[usable]
     held_out = np.concatenate([fold.held_out for fold in folds])
     actual, names = rows.y, whole.response_names_
-    with np.errstate(over="ignore", invalid="ignore"):
+    if is_canonical := isinstance(whole, CanonicalPLS):
+        actual = rows.x
+        names = list(getattr(whole, "feature_names_in_", [f"x{at}" for at in range(rows.x.shape[1])]))
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    with array_work(over="ignore", invalid="ignore"):
         if isinstance(whole, ComponentRegressor) and proxies is None:
-            predictions, fitted = held_out_predictions(whole, rows, folds)
+            predictions, mse = held_out_predictions(whole, rows, folds)
+            rss = mse * weights.sum()
         else:
             every = Fold(np.arange(len(rows)), np.arange(len(rows)))
             given = None if proxies is None else np.asarray(proxies)[usable]
             fitted, *parts = (_refit(estimator, rows, given, fold) for fold in (every, *folds))
-            predictions = np.concatenate(parts, axis=1)
-    if is_canonical := isinstance(whole, CanonicalPLS):
-        actual, names = (
-            rows.x,
-            list(getattr(whole, "feature_names_in_", [f"x{at}" for at in range(rows.x.shape[1])])),
-        )
+            predictions, rss = np.concatenate(parts, axis=1), _squares(fitted, actual, weights)
 
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-    rss, press = _squares(fitted, actual, weights), _squares(predictions, actual[held_out], weights[held_out])
+    press = _squares(predictions, actual[held_out], weights[held_out])
     is_scaled = bool(whole.scale) and (is_canonical or whole.scale != "x")
     total = float(weights.sum())
     units = (

@@ -14,6 +14,7 @@ from quantpls.estimators.rows import Rows, spread
 from quantpls.models.components import Components, importance
 from quantpls.models.sample import Sample
 from quantpls.models.training import Preprocessing, Training, standardise
+from quantpls.threads import array_work
 
 MOST_COMPONENTS = 10_000
 _FLOATS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
@@ -102,7 +103,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def _standardise(self, sample: Sample) -> tuple[Preprocessing, Training]:
         learned, training = standardise(sample, bool(self.scale), scale_labels=self.scale != "x")
-        if np.isinf(learned.high - learned.low).any() or np.isinf(learned.low).any():
+        if np.isinf(learned.high).any() or np.isinf(learned.low).any():
             raise QuantplsError("X holds infinity. Replace it, or make it NaN to have it imputed.")
         return learned, training
 
@@ -111,7 +112,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def _fit(self, rows: Rows) -> Self:
         usable = rows.usable()
-        with np.errstate(invalid="ignore", over="ignore"):
+        with array_work(invalid="ignore", over="ignore"):
             learned, training = self._standardise(rows.sample(usable))
         found = self._components(training, rows, learned)
         # The solver divides by the total weight, and other packages by n − 1.
@@ -129,10 +130,15 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.explained_variance_ = explained * (correction * unit) ** 2
         self.explained_variance_ratio_ = divide(explained, training.total_variance[0])
         self.y_explained_variance_ratio_ = divide(found.explained[0], training.label_variances)
+        self._x_range = (learned.high - learned.low)[0]
         self.x_scores_ = self._project(rows.x, self.x_rotations_ * self._x_multiplier[:, None])
         self._describe_y(found, training, learned)
-        self.y_scores_ = self._y_scores(rows.y, self.x_scores_)
+        self._y = rows.y.copy()
         return self
+
+    @property
+    def y_scores_(self) -> Floats:
+        return self._y_scores(self._y, self.x_scores_)
 
     def _describe_y(self, found: Components, training: Training, learned: Preprocessing) -> None:
         raise NotImplementedError
@@ -142,7 +148,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def _project(self, x: Floats, directions: Floats) -> Floats:
         """Imputed and centred rows times `directions` (p, k)."""
-        return project(x, self.x_mean_, directions)
+        return project(x, self.x_mean_, self._x_range, directions)
 
 
 class ImportanceMixin:
@@ -161,8 +167,12 @@ class ImportanceMixin:
         return importance(self.x_weights_.T, np.tril(np.broadcast_to(explained, (len(explained),) * 2)))
 
 
-def project(x: Floats, mean: Floats, directions: Floats) -> Floats:
+def project(x: Floats, mean: Floats, x_range: Floats, directions: Floats) -> Floats:
     """A few rows at a time, so that x is never copied whole."""
+    # Centring after the product loses no digits where the means are no larger than the signals' ranges.
+    if (np.abs(mean) <= 10 * x_range).all() and not np.isnan((whole := x @ directions)[:, 0]).any():
+        whole -= mean @ directions
+        return whole
 
     def part(rows: slice) -> Floats:
         centred = x[rows] - mean

@@ -32,37 +32,41 @@ Batch = tuple[Sequence[Fold], Callable[[], Sample]]
 def held_out_predictions(
     estimator: ComponentRegressor, rows: Rows, folds: Sequence[Fold]
 ) -> tuple[Floats, Floats]:
-    """From 0 components up: (1 + k, held-out rows, q), fold by fold, and the full fit (1 + k, n, q)."""
+    """From 0 components up: (1 + k, held-out rows, q), fold by fold, and the full fit's MSE (1 + k, q)."""
     signals = rows.x.shape[1]
 
-    def predict(batch: Batch) -> Floats:
+    def predict(batch: Batch) -> tuple[Floats, Floats]:
         own, sample = batch
         learned, training = estimator._standardise(sample())
-        path = learned.in_own_units(estimator.extract(training).coefficients)
+        found = estimator.extract(training)
+        left = np.cumsum([training.label_variances[-1], *-found.explained[-1]], axis=0)
+        path = learned.in_own_units(found.coefficients)
         count, components, responses, _ = path.shape
         flat, means = path.reshape(count, -1, signals).mT, learned.fill + learned.offset
         sizes = [len(fold.held_out) for fold in own]
-        if max(sizes) == 1:
-            centred = np.nan_to_num(rows.x[[fold.held_out[0] for fold in own]] - means)
-            above_mean = np.vecmat(centred, flat)
+        if max(sizes) <= 1:
+            held_out = np.concatenate([fold.held_out for fold in own])
+            centred = np.nan_to_num(rows.x[held_out] - means[: len(held_out)])
+            above_mean = np.vecmat(centred, flat[: len(held_out)])
         else:
             above_mean = np.concatenate(
                 [
                     project(rows.x[_run(fold.held_out)], *fit)
-                    for fold, *fit in zip(own, means, flat, strict=True)
+                    for fold, *fit in zip(own, means, learned.high - learned.low, flat, strict=True)
+                    if fold.held_out.size
                 ]
             )
         predicted = np.empty((1 + components, len(above_mean), responses))
         predicted[0] = learned.label_mean.repeat(sizes, axis=0)
         np.add(above_mean.reshape(-1, components, responses).swapaxes(0, 1), predicted[0], out=predicted[1:])
-        return predicted
+        return predicted, np.maximum(left, 0) * learned.label_scale[-1] ** 2
 
     shares_sums = folds[0].training is None and len(rows) > 2 * max(signals, LEAST_BLOCK_ROWS)
-    every = Fold(np.arange(len(rows)), np.arange(len(rows)))
+    every = Fold(np.empty(0, int), np.arange(len(rows)))
     batches = list(_from_sums(rows, folds, every) if shares_sums else _from_rows(rows, [*folds, every]))
     cells = len(folds) * signals * min(signals, len(rows))
-    predicted = np.concatenate(list(spread(predict, batches, cells)), axis=1)
-    return predicted[:, : -len(rows)], predicted[:, -len(rows) :]
+    predicted, errors = zip(*spread(predict, batches, cells), strict=True)
+    return np.concatenate(predicted, axis=1), errors[-1]
 
 
 def _run(rows: Integers) -> Integers | slice:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -35,12 +35,17 @@ class Rows:
     def __len__(self) -> int:
         return len(self.x)
 
-    def __getitem__(self, rows: Any) -> "Rows":
-        return Rows(self.x[rows], self.y[rows], None if self.weights is None else self.weights[rows])
+    def __getitem__(self, rows: Integers) -> "Rows":
+        return Rows(
+            self.x.take(rows, axis=0),
+            self.y.take(rows, axis=0),
+            None if self.weights is None else self.weights[rows],
+        )
 
     def usable(self) -> Integers:
         """The rows with every response and some weight."""
-        usable = ~np.isnan(self.y).any(axis=1)
+        usable = np.ones(len(self), bool)
+        usable[np.flatnonzero(np.isnan(self.y)) // self.y.shape[1]] = False
         rows = np.flatnonzero(usable if self.weights is None else usable & (self.weights > 0))
         if not rows.size:
             raise QuantplsError("No row can be fitted: each has a NaN in y, or a sample weight of zero.")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quantpls.arrays import CACHE_CELLS, Flags, Floats, Integers, divide
+from quantpls.arrays import Flags, Floats, Integers, divide
 
 
 class Products(NamedTuple):
@@ -139,23 +139,12 @@ def with_ones(labels: Floats) -> Floats:
 
 
 def _indicator_products(z: Floats, y: Floats, observed: Flags, root: Floats | None) -> tuple[Floats, ...]:
-    bits = np.zeros((len(observed), -(-observed.shape[1] // 64) * 8), np.uint8)
-    bits[:, : -(-observed.shape[1] // 8)] = np.packbits(observed, axis=1)
     # Signals with the same gaps share one indicator.
+    bits = np.ascontiguousarray(np.packbits(observed, axis=1))
     _, distinct, shared = np.unique(bits.view(f"V{bits.shape[1]}")[:, 0], True, True)
-    o = observed[distinct].astype(float) if root is None else observed[distinct] * root
-    oo = _counts_in_common(bits[distinct].view(np.uint64)) if root is None else o @ o.T
+    indicator = observed[distinct].view(np.uint8)
+    o = indicator.astype(float) if root is None else indicator * root
+    # Counts are exact in single precision, which is twice as fast.
+    counted = indicator.astype(np.float32) if root is None and z.shape[1] <= 1 << 24 else o
+    oo = (counted @ counted.T).astype(float)
     return (z @ o.T).take(shared, axis=1), oo[shared].take(shared, axis=1), (y @ o.T).take(shared, axis=1)
-
-
-def _counts_in_common(words: Integers) -> Floats:
-    """(m, m): the bits that each two rows of `words` both have. It is twice as fast as their product."""
-    counts = np.empty((len(words), len(words)))
-    size, by_word = max(16, CACHE_CELLS // 2 // words.size), np.ascontiguousarray(words.T)
-    for first in range(0, len(words), size):
-        some = slice(first, first + size)
-        both = np.bitwise_count(by_word[:, some, None] & by_word[:, None, first:]).sum(
-            axis=0, dtype=np.uint32
-        )
-        counts[some, first:], counts[first:, some] = both, both.T
-    return counts

@@ -35,8 +35,9 @@ def held_out(
         sums, squares = np.vecdot(y, y[:, :1]), np.vecdot(y, y)
     else:
         zz, yz, sums, squares = sample.products(fill, label_mean)
-        uu = np.vecdot((flat @ zz).reshape(coefficients.shape), coefficients)
-        ue, u_sum = np.vecdot(coefficients, yz[:, None, 1:]), np.matvec(flat, yz[:, 0]).reshape(uu.shape)
+        uu = np.einsum("bmp,bmp->bm", flat @ zz, flat).reshape(batch, candidates, labels)
+        u_sum = np.matvec(flat, yz[:, 0]).reshape(uu.shape)
+        ue = np.matvec(coefficients.swapaxes(1, 2), yz[:, 1:]).mT
     # The sums are about `fill`, and the model is centred on `fill` + `offset`.
     level, weight = np.matvec(flat, offset).reshape(uu.shape), sums[:, None, :1]
     uu += level * (level * weight - 2 * u_sum)

@@ -28,7 +28,7 @@ def choose(
             -1, keepdims=True
         )
 
-    errors = np.nan_to_num(pooled(folds.squared_error), nan=np.inf, posinf=np.inf)
+    errors = np.fmin(pooled(folds.squared_error), np.inf)
     total, weight = errors.sum(axis=1), folds.weight.sum(axis=1)
     least = total.min(axis=1, keepdims=True)
     acceptable = total <= least * (1 + TIE_TOLERANCE) + ROUNDING * pooled(folds.ee).sum(axis=1)

@@ -43,7 +43,10 @@ def measure(name: str) -> dict[str, object]:
     loop(trial, 1, 1)
     peer = loop(sampled, *min(itertools.product((1, 2), (1, None)), key=lambda way: loop(trial, *way)))
     np.nan_to_num(x, copy=False)
-    floor = min(seconds(lambda: x.T @ x, 0) for _ in range(5))
+    floor = np.inf
+    for threads in (1, None):
+        with threadpool_limits(threads):
+            floor = min(floor, seconds(lambda: x.T @ x))
     large = load.assets > 1
     return {
         "workload": name,
