@@ -50,7 +50,8 @@ def test_other_packages_q2_is_reproduced(shared, name):
     )
 
 
-def test_pcr_wins_in_a_loud_direction_and_pls_beyond_its_reach():
+def test_pcr_wins_in_a_loud_direction_and_pls_beyond_its_reach(monkeypatch):
+    monkeypatch.setattr(pls_or_pcr, "DIRECTIONS", (4, 15))
     table = pls_or_pcr.by_direction(draws=8).set_index("direction")
     assert table.loc[4, "PCR"] > table.loc[4, "PLS"] > 0
     assert table.loc[15, "PLS shrunk"] > table.loc[15, "PCR shrunk"]

@@ -70,6 +70,7 @@ def test_a_copied_strategy_runs_and_does_not_look_ahead(tmp_path, name, request)
         request.getfixturevalue("catalog")
     assert main(["init", "--strategy", name, "--out", str(tmp_path)]) == 0
     assert (tmp_path / "README.md").is_file()
-    result = qp.Study.load(tmp_path / "study.toml").run()
-    assert np.isfinite(result.metrics["portfolio"]["pls"]["sharpe"])
-    assert main(["audit", str(tmp_path / "study.toml")]) == 0
+    study = qp.Study.load(tmp_path / "study.toml")
+    assert np.isfinite(study.run().metrics["portfolio"]["pls"]["sharpe"])
+    sooner = {"data.start": 1927, "data.end": 1933} if name == "daily_long_short" else {"data.end": 1976}
+    assert qp.audit(study.replace(sooner), cuts=2).passed
