@@ -23,6 +23,10 @@ study_keys: ContextVar[tuple[str, str | None] | None] = ContextVar("study_keys",
 """The date and asset columns of the study whose `prepare` is running."""
 
 
+class NothingPreparedError(QuantplsError):
+    """`prepare` returned no rows."""
+
+
 def prepared(frame: pl.DataFrame, data: Data, source: str) -> pl.DataFrame:
     """What `data.prepare` makes of the frame, which it gets sorted by date and asset, with NaN as null."""
     function = _load(data)
@@ -40,7 +44,7 @@ def prepared(frame: pl.DataFrame, data: Data, source: str) -> pl.DataFrame:
             f"{_shown(data)} returned no column {absent[0]!r}. Return the whole frame, with signals added."
         )
     if returned.is_empty():
-        raise QuantplsError(f"{_shown(data)} returned no rows. Check its filters and joins.")
+        raise NothingPreparedError(f"{_shown(data)} returned no rows. Check its filters and joins.")
 
     def place(row: int) -> str:
         return f"row {row + 1} of what {_shown(data)} returned"

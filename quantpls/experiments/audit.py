@@ -9,6 +9,7 @@ import polars as pl
 
 from quantpls.data.build import build_panel
 from quantpls.data.calendar import show_date
+from quantpls.data.prepare import NothingPreparedError
 from quantpls.data.rows import study_rows
 from quantpls.data.signal_columns import signal_columns
 from quantpls.data.tables import Tables, read_tables
@@ -65,7 +66,7 @@ class Audit:
         clean = (
             "No look-ahead found: "
             f"nothing moved in {self.reruns} reruns with the future deleted or scrambled."
-        )
+        ) + f" {len(self.skipped)} more could not be made." * bool(self.skipped)
         lines = [f"LOOK-AHEAD: {leak}" for leak in self.leaks] or [clean]
         return "\n".join([*lines, *(each["message"] for each in self.evidence), *self.skipped])
 
@@ -89,6 +90,7 @@ def audit(study: Study, cuts: int = 4, seed: int = 0) -> Audit:
             "Seed any random numbers in prepare."
         )
     dates = inputs["signal"][DATE].unique().sort()
+    first_signal = panel.calendar.dates[int(panel.keys.date[0])]
     in_gaps = cuts_in_gaps(tables.frame, tables.data.date, tables.data.asset, MOST_CUTS_IN_GAPS)
     in_gaps += cuts_in_gaps(inputs["signal"], DATE, ASSET, MOST_CUTS_IN_GAPS)
     input_cuts = sorted({*spread_cuts(dates, cuts + 1), *(cut for cut in in_gaps if cut >= dates[0])})
@@ -110,6 +112,10 @@ def audit(study: Study, cuts: int = 4, seed: int = 0) -> Audit:
                 with listening(None):
                     after = rerun(tampered(tables, cut, mode, rng))
             except QuantplsError as error:
+                # Rows that the whole data gives, and its past alone does not, were chosen with hindsight.
+                if isinstance(error, NothingPreparedError) and first_signal <= cut:
+                    leaks["universe", ROWS] = Leak("universe", ROWS, first_signal, cut, mode)
+                    continue
                 skipped.append(f"Not checked with the data after {show_date(cut)} {mode}: {error}")
                 continue
             for kind, column, date in _moved(before, after, cut):

@@ -153,3 +153,15 @@ def test_the_command_exits_1_with_the_column_and_the_date(frame, tmp_path, capsy
         )
         assert main(["audit", str(tmp_path / "study.toml")]) == status
     assert f"'made' moved on {pd.Timestamp(frame['date'][0]).date()}" in capsys.readouterr().out
+
+
+def test_a_survival_filter_that_no_shorter_sample_passes_is_caught():
+    frame = qp.simulate_panel(dates=60, assets=6, signals=2, delisting=0)
+    frame = frame[(frame["asset"] != "A00000") | (frame["date"] < "2001")]
+
+    def survivors(table):
+        return table.filter(pl.len().over("asset") >= 50)
+
+    data = qp.Data(frame, asset="asset", signals="signal_*", prepare=survivors)
+    found = qp.audit(qp.Study(data, qp.Target(returns="ret", horizon=1), qp.Windows(min_train=24)))
+    assert [(leak.kind, leak.first_date) for leak in found.leaks] == [("universe", frame["date"].min())]
