@@ -55,6 +55,16 @@ class Study:
                 object.__setattr__(self, name, kind())
             elif not isinstance(given, kind) and not (given is None and name == "windows"):
                 raise QuantplsError(f"{name} must be qp.{kind.__name__}(...), not {type(given).__name__}.")
+        chained = [*self.target.columns, self.target.excess_of] if self.target.kind == "returns" else []
+        unchained = [
+            name for name in (self.portfolio.returns, *self.portfolio.factors) if name and name not in chained
+        ]
+        if unchained and "compound" in (self.data.duplicates, self.target.duplicates):
+            raise QuantplsError(
+                'duplicates = "compound" chains only the target, so the portfolio would see just the '
+                f"last {unchained[0]!r} of each period. Remove it from [portfolio], "
+                "or compound the file first."
+            )
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Study":

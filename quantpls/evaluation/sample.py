@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from quantpls.data.panel import Panel
+from quantpls.data.reading.units import is_percent
 from quantpls.findings import Findings
 
 RECENT_DATES = 12
@@ -41,7 +42,9 @@ def sample_findings(panel: Panel) -> Findings:
                 "delay": panel.delay,
             },
             "rows": {"read": panel.rows_read, "by_reason": panel.rows_left_out | reasons},
-            "warnings": last_date_warnings(panel) + _lost_labels(labelled, reasons["no_label"]),
+            "warnings": last_date_warnings(panel)
+            + _lost_labels(labelled, reasons["no_label"])
+            + _doubts(panel),
         }
 
     return Findings({"rows_by_date": by_date}, summary)
@@ -67,6 +70,25 @@ def last_date_warnings(panel: Panel) -> list[dict[str, str]]:
             f"The newest signals are of {shown}, although the data runs to {panel.calendar.show(-1)}."
         )
     return [{"code": f"last_date_{code}", "message": message} for code, message in found.items()]
+
+
+def _doubts(panel: Panel) -> list[dict[str, str]]:
+    """Signs that the settings do not describe the data."""
+    found, rows = {}, np.diff(panel.bounds)[panel.keys.date[0] : panel.keys.date[-1] + 1]
+    if (empty := np.mean(rows == 0)) > 0.5:
+        found["sparse_signals"] = (
+            f"{empty:.0%} of dates have no signal, yet horizons and windows count them. Set data.max_age to "
+            'carry signals forward, or give the returns a frequency with duplicates = "compound".'
+        )
+    history = panel.history
+    if history.kind == "log_returns" and panel.assets is not None:
+        dates = panel.calendar.dates.gather(history.keys.date)
+        if is_percent(history.values, dates):
+            found["looks_like_percent"] = (
+                "The target is too large for log returns as fractions, so its portfolio means nothing. "
+                'If it is in percent, set percent. If it is no return, set portfolio.style = "none".'
+            )
+    return [{"code": code, "message": message} for code, message in found.items()]
 
 
 def _lost_labels(labelled: int, lost: int) -> list[dict[str, str]]:

@@ -52,4 +52,9 @@ def portfolio_warnings(
             f"({statistics['vanished']['long']:,} "
             "long). If the data lacks their last return, set portfolio.delisting_return."
         )
+    if halted := sum(statistics["without_return"].values()) - vanished:
+        found["held_without_return"] = (
+            f"{halted:,} positions of the {name} portfolio met a date with no return, and earned 0. A name "
+            "with no signal then is sold at its last price, so a move across a halt may be missing."
+        )
     return [{"code": code, "message": message} for code, message in found.items()]

@@ -65,7 +65,7 @@ def independent_periods(result: "Result") -> int:
     dates = (
         result.frame("errors")["date"].n_unique()
         if result.kind == "study"
-        else result.metrics["sample"]["dates"]
+        else int((result.frame("rows_by_date")["labelled"] > 0).sum())
     )
     return dates // result.metrics["sample"]["horizon"]
 

@@ -32,12 +32,13 @@ def read_study_file(path: Path) -> dict[str, Any]:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise QuantplsError(
-            f"{path} is not UTF-8 text, as a TOML study file must be. Save it as UTF-8."
+            f"{path} is not UTF-8 text, as a TOML study file must be. Save it as UTF-8. "
+            f"If it is data, use `quantpls init {path}`."
         ) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise QuantplsError(
-            f"{path} is not valid TOML: {error}. Text goes in quotes, and a Windows path in single quotes."
-        ) from None
+        advice = "Text goes in quotes, and a Windows path in single quotes."
+        advice = advice if path.suffix == ".toml" else f"If it is data, use `quantpls init {path}`."
+        raise QuantplsError(f"{path} is not valid TOML: {error}. {advice}") from None
     for name, table in document.items():
         if name not in (*TABLES, "sweep"):
             home = next((home for home, kind in TABLES.items() if name in kind.model_fields), None)

@@ -74,3 +74,15 @@ def test_a_copied_strategy_runs_and_does_not_look_ahead(tmp_path, name, request)
     assert np.isfinite(study.run().metrics["portfolio"]["pls"]["sharpe"])
     sooner = {"data.start": 1927, "data.end": 1933} if name == "daily_long_short" else {"data.end": 1976}
     assert qp.audit(study.replace(sooner), cuts=2).passed
+
+
+def test_crsp_codes_are_missing_values_and_its_bookkeeping_is_no_signal(tmp_path):
+    frame = (
+        qp.simulate_panel(dates=80, assets=10, signals=1)
+        .rename(columns={"ret": "RET"})
+        .astype({"RET": object})
+    )
+    frame.loc[[0, 5], "RET"] = ["C", "B"]
+    frame.assign(SICCD=frame.index % 10, DLRET=frame.index % 7 / 100).to_csv(tmp_path / "a.csv", index=False)
+    study = started(tmp_path, tmp_path / "a.csv")
+    assert (study.data.missing, study.data.signals) == (["B", "C"], ["signal_01"])

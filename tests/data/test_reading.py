@@ -51,6 +51,7 @@ SAVED = {
     "old mac": lambda table: text(table, lineterminator="\r"),
     "all quoted": lambda table: text(table, quoting=1),
     "title": lambda table: "Monthly export\nRun on 2021-07-01, by desk 4\n\n" + text(table),
+    "wide title": lambda table: "Export,of,desk,four,in,July\n" + text(table),
     "separator hint": lambda table: "sep=;\n" + text(table, sep=";"),
     "blank rows": lambda table: text(table).replace("\n2020-01", "\n\n,,,\n2020-01"),
     "footer": lambda table: text(table) + "\nTotal,,1.5,100\nSource: the vendor\n",
@@ -296,3 +297,57 @@ def test_damaged_study_files_give_a_result_or_a_clear_error(tmp_path, seed):
         except qp.QuantplsError as error:
             assert "\n" not in str(error)
     assert ran
+
+
+@pytest.mark.parametrize(
+    ("kind", "duplicates", "expected"),
+    [
+        ("returns", "compound", 1.1 * 1.2 - 1),
+        ("log_returns", "compound", 0.3),
+        ("prices", "compound", 0.2 / 0.05 - 1),
+        ("returns", "first", 0.1),
+        ("returns", "last", 0.2),
+    ],
+)
+@pytest.mark.parametrize("second_source", [False, True])
+def test_finer_stamps_become_one_row_a_period(kind, duplicates, expected, second_source):
+    dates = pd.to_datetime(["2020-01-10", "2020-01-20", "2020-02-20", "2020-02-10"])
+    frame = pd.DataFrame({"date": dates, "y": [0.01, 0.05, 0.2, 0.1], "x": [1.0, 2, 3, 4]})
+    reading = {"frequency": "month", "duplicates": duplicates}
+    target = qp.Target(**{kind: "y", "horizon": 1} | ({"source": frame} | reading if second_source else {}))
+    panel = qp.Study(qp.Data(frame, signals="x", **reading), target).panel()
+    assert panel.responses[0].labels[0] == pytest.approx(expected)
+
+
+def test_returns_that_compounding_would_not_reach_are_refused():
+    with pytest.raises(qp.QuantplsError, match="last 'size'"):
+        study(CLEAN, duplicates="compound").replace({"portfolio.factors": "size"})
+
+
+@pytest.mark.parametrize("by_ticker", [False, True])
+@pytest.mark.parametrize("periods", [30, 4000])
+def test_a_header_of_fields_and_tickers_gives_a_long_table(tmp_path, by_ticker, periods):
+    table = clean_table(pd.bdate_range("2000", periods=periods))
+    wide = table.pivot(index="date", columns="id").rename_axis(columns=["Price", "Ticker"])
+    wide = wide.swaplevel(axis=1).sort_index(axis=1) if by_ticker else wide
+    assert_clean(read(tmp_path, wide.to_csv()).sort_values(["date", "id"], ignore_index=True), table)
+
+
+def test_tickers_over_one_repeated_field_give_a_wide_table(tmp_path):
+    content = (
+        "Start Date,1/1/2020\n\n,IBM US,KO US\n,Last Price,Last "
+        "Price\nDates,PX_LAST,PX_LAST\n2020-01-02,1,2\n2020-01-03,3,4\n"
+    )
+    found = read(tmp_path, content, date="Dates", wide="px")
+    assert found.groupby("id")["px"].sum().to_dict() == {"IBM US": 4, "KO US": 6}
+
+
+def test_settings_that_do_not_fit_the_data_are_pointed_out():
+    def codes(own):
+        return {each["code"] for each in own.backtest().metrics["warnings"]}
+
+    daily = clean_table(pd.bdate_range("2019-01-31", "2021-06-30")).assign(ret=0.001)
+    assert "sparse_signals" in codes(study(CLEAN.drop(columns="ret"), {"source": daily}))
+    in_percent = study(CLEAN.assign(ret=CLEAN["ret"] * 100), {"returns": None, "log_returns": "ret"})
+    assert "looks_like_percent" in codes(in_percent) - codes(in_percent.replace({"data.percent": "ret"}))
+    assert "held_without_return" in codes(study(CLEAN.drop(index=range(50, 54))))

@@ -16,6 +16,7 @@ _READING = {
     "table": "the sheet or stacked table, by title or number",
     "date_format": "how dates are written, such as %%d/%%m/%%Y",
     "decimal": "the decimal mark",
+    "missing": "a code for a missing value",
 }
 
 

@@ -9,6 +9,7 @@ import polars as pl
 from quantpls.data.columns import spelled
 from quantpls.data.reading.cells import MISSING_WORDS, marks_shown
 from quantpls.data.reading.layout import choose, cut_table, find_blocks, looks_like_dates, tidy
+from quantpls.data.reading.levels import two_level_table
 from quantpls.data.reading.raw import Raw, check_width
 from quantpls.errors import QuantplsError
 from quantpls.settings.data import Source
@@ -77,7 +78,8 @@ def pick_table(grid: pl.DataFrame, name: str, source: Source, table: str | int |
         raise QuantplsError(f"{name} has no header. Put a row of column names above the data.")
     titles = tuple(block.title for block in blocks)
     block = blocks[0 if table is None else choose(titles, table, name)]
-    return replace(cut_table(grid, block, source.date, name), titles=titles if len(titles) > 1 else ())
+    raw = two_level_table(grid, block, source, name) or cut_table(grid, block, source.date, name)
+    return replace(raw, titles=titles if len(titles) > 1 else ())
 
 
 def _separator(lines: list[str]) -> str:
@@ -99,6 +101,9 @@ def _read_clean(content: Path | bytes, head: bytes, name: str, source: Source) -
         return None
     date = spelled(source.date, top.frame.columns)
     if date is None or top.rows is None or top.frame.is_empty() or top.titles or source.decimal == ",":
+        return None
+    # A header of two rows was stacked, so the file's columns are not the table's.
+    if (np.diff(top.rows) <= 0).any():
         return None
     if top.separator != "," and marks_shown(top.frame.unpivot()["value"])[0] != ".":
         return None

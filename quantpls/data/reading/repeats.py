@@ -66,7 +66,7 @@ def one_row_each(
         frame = frame[stamps.to_frame().with_row_index("#").sort(stamps.name, maintain_order=True)["#"]]
     if source.duplicates == "compound":
         frame = frame.with_columns(
-            _chained(pl.col(column).cast(pl.Float64).fill_nan(None), kind).over(keys)
+            _chained(pl.col(column).cast(pl.Float64).fill_nan(None), kind).over(keys).alias(column)
             for column, kind in kinds.items()
             if kind != "label"
         )

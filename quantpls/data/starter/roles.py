@@ -15,7 +15,7 @@ from quantpls.settings.data import TargetKind
 # Patterns for plain names, the likeliest first.
 _TARGETS: tuple[tuple[str, TargetKind], ...] = (
     (
-        r"(total_|simple_|daily_|weekly_|monthly_|stock_|mth|dly)?(ret|rets|returns?)(_1[dwm]|_adj|_pct)?",
+        r"(total_|simple_|daily_|weekly_|monthly_|stock_|mth|dly)?(ret|rets|returns?|rendite|rendement)(_1[dwm]|_adj|_pct)?",
         "returns",
     ),
     (r"crsp_spvw|r|(excess_|ex|x)(ret|returns?)|ret_?(x|exc|excess)|pct_change", "returns"),
@@ -37,6 +37,7 @@ _FUTURE = (
 _RISK_FREE = r"rf|rfree|r_f|risk_?free(_rate)?"
 _MARKET_DATA = (
     r"(adj_)?(open|high|low|close|price|volume)|vwap|dividends|stock_splits|capital_gains|retx|crsp_spvwx|prc"
+    r"|index|shrout|bid|ask|bidlo|askhi|openprc|[ve]wret[dx]|sprtrn|cfac(pr|shr)|(exch|shr|sic|hsic|dlst)cd|dl(retx?|prc)"
 )
 _SPANS = (1, 2, 3, 4, 5, 6, 10, 12, 20, 21, 24, 60, 63)
 # Honest signals stay far below this rank correlation with a later return.
@@ -101,10 +102,12 @@ def future_returns(
     rows = np.random.default_rng(0).permutation(known)[:_SAMPLED_ROWS]
     sampled = keys[rows]
     spans = [(1, 0)] if kind == "label" else [*((span, 0) for span in _SPANS), (1, 1), (1, 2), (1, 3)]
+    # Over few long spans, an honest valuation ratio tracks later returns too.
+    spans = [
+        (span, delay) for span, delay in spans if 3 * span <= dates + 2 and _LEAST_ROWS * span <= len(known)
+    ]
     with np.errstate(all="ignore"):
-        later = np.array(
-            [history.labels(sampled, span, delay) for span, delay in spans if 3 * span <= dates + 2]
-        )
+        later = np.array([history.labels(sampled, span, delay) for span, delay in spans])
     if len(rows) < _LEAST_ROWS or not later.size:
         return {}
     # A column that moves with today's value, as a level does with a level, is persistent and not prescient.

@@ -44,6 +44,8 @@ class Survey:
 def survey(source: Source) -> Survey:
     """`source` holds what the user has said. Whatever it leaves unset is found here."""
     source, raw = _opened(source)
+    if letters := _letter_codes(raw):
+        source, raw = _opened(source.replace(missing=[*source.missing, *letters]))
     frame = raw.frame.sort(source.date, maintain_order=True)
     codes = {
         code
@@ -89,7 +91,9 @@ def survey(source: Source) -> Survey:
     if repeats := frame.height - len(np.unique(timeline.keys.combined())):
         if repeats > frame.height / 10:
             raise QuantplsError(
-                f"Dates repeat in {raw.name}, and no column tells its assets apart. Name one with --asset."
+                f"The dates in {source.date!r} repeat in {raw.name}. "
+                "Name the column of asset ids with --asset, "
+                "or of whole dates with --date. A date split over two columns must be joined first."
             )
         source = source.replace(duplicates="last")
     if period := staggered_period(timeline):
@@ -126,6 +130,14 @@ def _opened(source: Source) -> tuple[Source, Raw]:
         is_unique = raw.title and len(raw.title) < 60 and raw.titles.count(raw.title) == 1
         source = source.replace(table=raw.title if is_unique else raw.titles.index(raw.title) + 1)
     return source, typed(raw, source, Wanted())
+
+
+def _letter_codes(raw: Raw) -> list[str]:
+    """CRSP marks a missing return with one capital letter."""
+    named = roles.named_target(raw.frame.columns)
+    if named is None or (column := raw.frame[named[0]]).dtype != pl.String:
+        return []
+    return sorted(column.filter(column.str.contains(r"^[A-Z]$")).unique())
 
 
 def _columns(frame: pl.DataFrame, source: Source) -> dict[str, Floats]:
@@ -166,9 +178,9 @@ def _target(columns: dict[str, Floats], texts: list[str], source: str) -> tuple[
 
 
 def _hindsight(names: list[str]) -> dict[str, str]:
-    """Several of the columns that a catalog entry marks as hindsight show that this is its file."""
+    """Several of the columns that a catalog entry names show that this is its file."""
     for entry in map(find_entry, entry_files()):
-        if len(marked := matching(entry.hindsight, names)) >= 3:
+        if (marked := matching(entry.hindsight, names)) and len({*marked, *entry.rename} & set(names)) >= 4:
             return dict.fromkeys(marked, "was estimated on the whole sample by its publisher")
     return {}
 
