@@ -86,3 +86,15 @@ def test_crsp_codes_are_missing_values_and_its_bookkeeping_is_no_signal(tmp_path
     frame.assign(SICCD=frame.index % 10, DLRET=frame.index % 7 / 100).to_csv(tmp_path / "a.csv", index=False)
     study = started(tmp_path, tmp_path / "a.csv")
     assert (study.data.missing, study.data.signals) == (["B", "C"], ["signal_01"])
+
+
+def test_init_sets_the_units_codes_and_frequency_that_a_file_needs(tmp_path):
+    clean = qp.simulate_panel(dates=80, assets=10, signals=1)
+    clean.loc[3, "ret"] = np.nan
+    stamps = clean["date"] - pd.to_timedelta(clean.index % 2, "D")
+    clean.assign(date=stamps, ret=(100 * clean["ret"]).fillna(-99.99)).to_csv(tmp_path / "a.csv", index=False)
+    study = started(tmp_path, tmp_path / "a.csv")
+    plain = study.replace(
+        {"data.source": clean, "data.percent": [], "data.missing": [], "data.frequency": None}
+    )
+    pd.testing.assert_frame_equal(study.run().forecasts, plain.run().forecasts)

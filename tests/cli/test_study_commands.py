@@ -121,3 +121,17 @@ def test_help_loads_no_array_library():
         "import sys, quantpls.cli\ntry: quantpls.cli.main(['--help'])\nfinally: print('numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("False\n")
+
+
+def test_a_backtest_needs_no_windows_and_a_rerun_reports_revised_history(study, tmp_path, capsys):
+    assert main(["run", str(study), "--out", str(tmp_path / "old")]) == 0
+    frame = pd.read_csv(tmp_path / "panel.csv")
+    frame.assign(x0=frame["x0"].mask(frame["date"] == frame["date"].max(), 0.123)).to_csv(
+        tmp_path / "panel.csv", index=False
+    )
+    assert main(["run", str(study), "--out", str(tmp_path / "new"), "--previous", str(tmp_path / "old")]) == 0
+    assert "past forecasts" in capsys.readouterr().out
+    assert qp.load_result(tmp_path / "new").revisions["date"].unique() == [pd.Timestamp(frame["date"].max())]
+    study.write_text(STUDY.partition("[windows]")[0])
+    assert main(["backtest", str(study), "--out", str(tmp_path / "signals")]) == 0
+    assert set(qp.load_result(tmp_path / "signals").portfolio["model"]) == set(frame.filter(regex="^x"))

@@ -351,3 +351,30 @@ def test_settings_that_do_not_fit_the_data_are_pointed_out():
     in_percent = study(CLEAN.assign(ret=CLEAN["ret"] * 100), {"returns": None, "log_returns": "ret"})
     assert "looks_like_percent" in codes(in_percent) - codes(in_percent.replace({"data.percent": "ret"}))
     assert "held_without_return" in codes(study(CLEAN.drop(index=range(50, 54))))
+
+
+def test_a_mark_that_could_be_thousands_or_decimals_needs_a_setting(tmp_path):
+    content = "date;x\n2020-01-31;1,234\n2020-02-29;2,500\n"
+    with pytest.raises(qp.QuantplsError, match="decimal ="):
+        read(tmp_path, content, asset=None)
+    assert [read(tmp_path, content, asset=None, decimal=mark)["x"][0] for mark in ",."] == [1.234, 1234]
+
+
+def test_one_file_of_a_zip_or_one_partition_is_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("old.csv", text(CLEAN.head()))
+        archive.writestr("new.csv", text())
+    with pytest.raises(qp.QuantplsError, match=r"new\.csv.*table"):
+        qp.read(tmp_path / "a.zip")
+    assert_clean(qp.read(tmp_path / "a.zip", table="new", asset="id"))
+    CLEAN.to_parquet(tmp_path / "by_id", partition_cols="id")
+    found = qp.read(tmp_path / "by_id", asset="id").sort_values(["date", "id"], ignore_index=True)
+    assert_clean(found[CLEAN.columns])
+
+
+@pytest.mark.parametrize(
+    "content", [gzip.compress(text().encode())[:200], b"PAR1 cut short", b"PK\x03\x04 cut", b"\0\1\2" * 99]
+)
+def test_a_broken_file_is_named(tmp_path, content):
+    with pytest.raises(qp.QuantplsError, match=r"data\.csv"):
+        read(tmp_path, content)

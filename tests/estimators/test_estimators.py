@@ -5,7 +5,8 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn import cross_decomposition
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, TimeSeriesSplit
+from sklearn.metrics import r2_score
+from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, TimeSeriesSplit, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
 import quantpls as qp
@@ -189,3 +190,13 @@ def test_a_grid_search_with_the_splitter_sees_the_engines_folds():
         scores = search.fit(x, rows["y"], groups=groups).cv_results_
         found = [-scores[f"split{fold}_test_score"] for fold in range(5)]
         np.testing.assert_allclose(np.ravel(found), result.tuning.query("model == 'pls'")["mse"])
+
+
+def test_an_assessment_by_response_agrees_with_scikit_learns_scores():
+    x, y, _ = qp.simulate_linear(40, 6, 3, noise=1, seed=2)
+    found, held_out = qp.assess(qp.PLS(3), x, y, cv=5), cross_val_predict(qp.PLS(3), x, y, cv=5)
+    np.testing.assert_allclose(found.r2_by_response[-1], r2_score(y, held_out, multioutput="raw_values"))
+    np.testing.assert_allclose(found.rmsep_by_response[-1], np.sqrt(np.mean((y - held_out) ** 2, axis=0)))
+    rss = np.square(y - qp.PLS(2).fit(x, y).predict(x)).sum(axis=0)
+    np.testing.assert_allclose(found.q2_by_response[-1], 1 - np.square(y - held_out).sum(axis=0) / rss)
+    assert list(found.summary()["q2"]) == list(found.q2)

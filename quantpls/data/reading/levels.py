@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -79,4 +78,4 @@ def _has_fields(line: Sequence[str | None]) -> bool:
 
 def _filled(line: Sequence[str | None]) -> list[str]:
     """A merged cell leaves empty ones to its right."""
-    return list(accumulate((cell or "" for cell in line), lambda left, cell: cell or left))
+    return pl.Series(line, dtype=pl.String).forward_fill().fill_null("").to_list()
