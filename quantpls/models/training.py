@@ -76,7 +76,7 @@ class Preprocessing(NamedTuple):
         return coefficients * (self.label_scale[:, :, None] * self.multiplier[:, None, :])[:, None]
 
 
-def _unless_negligible(offset: Floats, low: Floats, high: Floats) -> Floats:
+def unless_negligible(offset: Floats, low: Floats, high: Floats) -> Floats:
     """Zeros for a fit whose offsets are only the rounding of its means: their squares would be lost."""
     return offset * ((high > low) & (np.abs(offset) > 1e-12 * (high - low))).any(axis=-1, keepdims=True)
 
@@ -98,14 +98,14 @@ def standardise(
         yz, sums, squares = y @ rows.mT, np.vecdot(y, y[:, :1]), np.vecdot(y, y)
         weight = sums[:, :1]
         offset = yz[:, 0] / weight
-        if (uncentred := _unless_negligible(offset, low, high)).any():
+        if (uncentred := unless_negligible(offset, low, high)).any():
             rows -= uncentred[..., None] * y[:, :1]
         spread = np.einsum("bpn,bpn->bp", rows, rows)
     else:
         covariance, yz, sums, squares = sample.products(fill, label_mean)
         weight = sums[:, :1]
         offset = yz[:, 0] / weight
-        if (uncentred := _unless_negligible(offset, low, high)).any():
+        if (uncentred := unless_negligible(offset, low, high)).any():
             covariance -= uncentred[:, :, None] * yz[:, :1]
         spread = np.diagonal(covariance, axis1=1, axis2=2)
 

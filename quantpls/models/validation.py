@@ -31,14 +31,16 @@ def held_out(
     if sample.core is None and loose * models < signals * (loose + models):
         z, y = sample.loose_rows(fill, label_mean)
         u = (flat @ z).reshape(batch, candidates, labels, loose)
-        uu, ue, u_sum = np.vecdot(u, u), np.vecdot(u, y[:, None, 1:]), np.vecdot(u, y[:, None, :1])
-        sums, squares = np.vecdot(y, y[:, :1]), np.vecdot(y, y)
+        uu, ue = np.vecdot(u, u), np.vecdot(u, y[:, None, 1:])
+        z_sums, sums, squares = np.matvec(z, y[:, 0]), np.vecdot(y, y[:, :1]), np.vecdot(y, y)
     else:
         zz, yz, sums, squares = sample.products(fill, label_mean)
         uu = np.einsum("bmp,bmp->bm", flat @ zz, flat).reshape(batch, candidates, labels)
-        u_sum = np.matvec(flat, yz[:, 0]).reshape(uu.shape)
-        ue = np.matvec(coefficients.swapaxes(1, 2), yz[:, 1:]).mT
-    # The sums are about `fill`, and the model is centred on `fill` + `offset`.
-    level, weight = np.matvec(flat, offset).reshape(uu.shape), sums[:, None, :1]
-    uu += level * (level * weight - 2 * u_sum)
-    return HeldOut(uu, ue - level * sums[:, None, 1:], squares[:, None, 1:], weight)
+        ue, z_sums = np.matvec(coefficients.swapaxes(1, 2), yz[:, 1:]).mT, yz[:, 0]
+    weight = sums[:, None, :1]
+    if offset.any():
+        # The sums are about `fill`, and the model is centred on `fill` + `offset`.
+        level, u_sum = (np.matvec(flat, each).reshape(uu.shape) for each in (offset, z_sums))
+        uu += level * (level * weight - 2 * u_sum)
+        ue = ue - level * sums[:, None, 1:]
+    return HeldOut(uu, ue, squares[:, None, 1:], weight)

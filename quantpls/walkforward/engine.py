@@ -12,7 +12,7 @@ from quantpls.models.controls import Controlled
 from quantpls.models.method import load_method
 from quantpls.models.moments import Moments
 from quantpls.models.sample import Sample
-from quantpls.models.training import Preprocessing, standardise
+from quantpls.models.training import Preprocessing, standardise, unless_negligible
 from quantpls.models.validation import HeldOut, held_out
 from quantpls.progress import report_progress
 from quantpls.settings.model import Model
@@ -132,7 +132,7 @@ class _Pass:
             sample,
             self.coefficients[slots],
             learned.fill[slots],
-            learned.offset[slots],
+            unless_negligible(learned.offset[slots], learned.low[slots], learned.high[slots]),
             learned.label_mean[slots],
         )
         for into, sums in zip(self.fits.folds, found, strict=True):

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 import quantpls as qp
-from research.benchmarks.timing import apart, seconds
+from research.benchmarks.timing import apart, in_turns, seconds
 from research.benchmarks.workloads import WORKLOADS, Workload, make_frame, make_study
 
 GRID = {
@@ -27,7 +27,7 @@ def read_csv() -> tuple[float, float]:
             file, float_precision=7, datetime_format="%F"
         )
         study = make_study(WORKLOADS["panel"], file)
-        return seconds(study.panel, 3), seconds(lambda: pl.read_csv(file), 3)
+        return in_turns(study.panel, lambda: pl.read_csv(file), 7)
 
 
 def analysis() -> tuple[float, float]:
@@ -65,8 +65,11 @@ def backtest() -> tuple[float, float]:
 
 def placebo(name: str) -> tuple[float, float]:
     study = make_study(WORKLOADS[name], make_frame(WORKLOADS[name]))
-    one = seconds(lambda: study.run().forecasts, 3)
-    return seconds(lambda: qp.placebo(study, 199), 0), one
+    repeat = 9 if name == "series" else 3
+    replays, five = in_turns(
+        lambda: qp.placebo(study, 199), lambda: [study.run().forecasts for _ in range(5)], repeat
+    )
+    return replays, five / 5
 
 
 def sweep() -> tuple[float, float]:

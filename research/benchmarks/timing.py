@@ -22,6 +22,14 @@ def seconds(work: Callable[[], object], repeat: int = 5) -> float:
     return float(np.median(timeit.repeat(work, number=number, repeat=repeat))) / number if repeat else first
 
 
+def in_turns(one: Callable[[], object], other: Callable[[], object], repeat: int) -> tuple[float, float]:
+    """The median seconds of each. Taking turns keeps a machine's changing speed out of their ratio."""
+    one_median, other_median = np.median(
+        [[seconds(one, 0), seconds(other, 0)] for _ in range(repeat)], axis=0
+    )
+    return float(one_median), float(other_median)
+
+
 def peak_bytes() -> int:
     """The most memory that this process has held."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _BYTES
