@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from quantpls.arrays import Floats, Integers, divide
+from quantpls.arrays import CACHE_CELLS, Floats, Integers, divide
 from quantpls.data.store import make_ready
 from quantpls.models.components import Components
 from quantpls.models.controls import Controlled
@@ -68,7 +68,8 @@ class _Pass:
             following = next(sums, None)
             fitted()
             self._start(self._validate, schedule.validations, stage.validations, stage, held)()
-            self._tune(stage.windows)
+            pieces = 1 + len(stage.windows) * self.fits.folds.uu[0].size // (2 * CACHE_CELLS)
+            self.pool.each(self._tune, np.array_split(stage.windows, pieces))
             held = following
         report_progress("Fitting", len(schedule.stages), len(schedule.stages))
         self.fits.validation_rows[schedule.validated_window, schedule.validated_fold] = (
