@@ -80,7 +80,7 @@ def unit(vectors: Floats) -> Floats:
 
 def with_fixed_sign(vectors: Floats) -> Floats:
     """Turned so that the entry of largest size is positive, where the sign is otherwise arbitrary."""
-    return vectors * np.copysign(1, vectors.max(axis=-1) + vectors.min(axis=-1))[..., None]
+    return vectors * np.sign(np.take_along_axis(vectors, np.abs(vectors).argmax(axis=-1)[..., None], axis=-1))
 
 
 def greatest_covariance(training: Training, xy: Floats) -> Floats:

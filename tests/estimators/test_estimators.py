@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, TimeSerie
 from sklearn.utils.estimator_checks import check_estimator
 
 import quantpls as qp
+from quantpls.models.components import with_fixed_sign
 from tests.plain_loop import make_frame, pipeline, study_of
 
 REGRESSORS = [qp.PLS(3), qp.PCR(3), qp.SparsePLS(3, keep=4), qp.ThreePassFilter(2)]
@@ -200,3 +201,8 @@ def test_an_assessment_by_response_agrees_with_scikit_learns_scores():
     rss = np.square(y - qp.PLS(2).fit(x, y).predict(x)).sum(axis=0)
     np.testing.assert_allclose(found.q2_by_response[-1], 1 - np.square(y - held_out).sum(axis=0) / rss)
     assert list(found.summary()["q2"]) == list(found.q2)
+
+
+def test_a_sign_is_fixed_even_where_the_largest_entries_tie():
+    vector = np.array([0.5, -0.5])
+    assert list(with_fixed_sign(vector)) == list(with_fixed_sign(-vector)) == [0.5, -0.5]
