@@ -107,6 +107,5 @@ def _connect(address: str) -> Any:
     except (OSError, ValueError, OverflowError) as error:
         raise QuantplsError(
             f"No Dask scheduler answers at {address!r}: {error}. Start one with `dask scheduler`, "
-            "and give the "
-            "address that it prints, such as tcp://host:8786."
+            "and give the address that it prints, such as tcp://host:8786."
         ) from None

@@ -100,8 +100,7 @@ def _refuse_hidden_lag(signals: Timeline, target: Timeline, dates: Integers) -> 
             f"{calendar.show(dates[slipped[0]] - 1)}, so those signals would be used one {period} late. "
             "If both "
             f'mean the close of the {period}, set frequency = "{period}" in [data] and [target], '
-            "and add a lag "
-            "for signals that really come later."
+            "and add a lag for signals that really come later."
         )
 
 

@@ -140,8 +140,7 @@ def _weights(side: Side, column: str, rows: Integers, timeline: Timeline) -> Flo
     if (bad := np.flatnonzero(~(weights >= 0))).size:
         raise QuantplsError(
             f"data.sample_weight = {column!r} holds {weights[bad[0]]} in {timeline.place(rows[bad[0]])}. "
-            "Weights "
-            "cannot be missing or negative: use 0 for a row that should not count."
+            "Weights cannot be missing or negative: use 0 for a row that should not count."
         )
     return weights
 

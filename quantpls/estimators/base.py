@@ -168,8 +168,8 @@ class ImportanceMixin:
 
 
 def project(x: Floats, mean: Floats, x_range: Floats, directions: Floats) -> Floats:
-    """A few rows at a time, so that x is never copied whole."""
-    # Centring after the product loses no digits where the means are no larger than the signals' ranges.
+    """Imputed and centred rows times `directions`, without a copy of all of x."""
+    # Centring after the product loses about one digit at most, where means are within ten ranges of zero.
     if (np.abs(mean) <= 10 * x_range).all() and not np.isnan((whole := x @ directions)[:, 0]).any():
         whole -= mean @ directions
         return whole

@@ -44,8 +44,7 @@ class Rows:
 
     def usable(self) -> Integers:
         """The rows with every response and some weight."""
-        usable = np.ones(len(self), bool)
-        usable[np.flatnonzero(np.isnan(self.y)) // self.y.shape[1]] = False
+        usable = ~np.isnan(self.y).any(axis=1)
         rows = np.flatnonzero(usable if self.weights is None else usable & (self.weights > 0))
         if not rows.size:
             raise QuantplsError("No row can be fitted: each has a NaN in y, or a sample weight of zero.")

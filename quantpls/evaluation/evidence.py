@@ -89,8 +89,7 @@ def _about_labels(panel: Panel) -> list[dict[str, Any]]:
         if least_plausible(repeat, count) > OVERLAPPING:
             message = (
                 f"the label {response.name!r} has an autocorrelation of {repeat:.2f} "
-                "at its declared horizon of "
-                f"{response.horizon}, "
+                f"at its declared horizon of {response.horizon}, "
                 f"as a return over about {response.horizon / max(1 - float(repeat), 0.01):.0f} "
                 "dates would. If it spans more dates, raise target.horizon."
             )

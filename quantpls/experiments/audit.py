@@ -86,8 +86,7 @@ def audit(study: Study, cuts: int = 4, seed: int = 0) -> Audit:
     if unsteady := next(_moved(inputs, _inputs(study, tables), panel.calendar.dates[-1]), None):
         raise QuantplsError(
             f"{unsteady[1]!r} differs between two runs on the same data, "
-            "so the audit cannot tell what moves it. "
-            "Seed any random numbers in prepare."
+            "so the audit cannot tell what moves it. Seed any random numbers in prepare."
         )
     dates = inputs["signal"][DATE].unique().sort()
     first_signal = panel.calendar.dates[int(panel.keys.date[0])]

@@ -185,8 +185,7 @@ def _of_backtest(result: "Result") -> list[Answer]:
     )
     detail = (
         f"{passing} of {count} pass at 5%, counting all {count} as trials (Bonferroni). The strongest, "
-        f"{best}, has a "
-        f"rank IC of {_with_interval(own.get('rank_ic'), own.get('rank_ic_interval'), '.3f')}."
+        f"{best}, has a rank IC of {_with_interval(own.get('rank_ic'), own.get('rank_ic_interval'), '.3f')}."
     )
     name = max(portfolios, key=lambda name: portfolios[name]["sharpe"] or -1e9, default=best)
     profit = _profit(

@@ -171,8 +171,7 @@ class Target(Source):
             if unused and getattr(self, key) != field.get_default(call_default_factory=True):
                 raise QuantplsError(
                     f"target.{key} = {getattr(self, key)!r} says how to read target.source, "
-                    "which is not set. "
-                    f"Move {key} to [data], or name the second file."
+                    f"which is not set. Move {key} to [data], or name the second file."
                 )
         return self
 

@@ -47,8 +47,7 @@ def regressor_forecasts(
             except (TypeError, ValueError) as error:
                 raise QuantplsError(
                     f"The model {name!r} failed in the window fitted on "
-                    f"{plan.calendar.show(plan.fit[window])}, "
-                    f"with {len(known):,} training rows: {error}"
+                    f"{plan.calendar.show(plan.fit[window])}, with {len(known):,} training rows: {error}"
                 ) from error
     return forecasts
 

@@ -60,9 +60,11 @@ def two_level_table(grid: pl.DataFrame, block: Block, source: Source, name: str)
 
     if len(set(fields)) == 1:
         return table(assets, list(range(1, width + 1)))
+    places_of: dict[str, list[int]] = {}
+    for place, asset in enumerate(assets):
+        places_of.setdefault(asset, []).append(place)
     parts = []
-    for asset in dict.fromkeys(assets):
-        places = [place for place in range(width) if assets[place] == asset]
+    for asset, places in places_of.items():
         raw = table([fields[place] for place in places], [place + 1 for place in places])
         parts.append(raw.frame.insert_column(1, pl.lit(asset).alias(source.asset or "asset")))
     frame = pl.concat(parts, how="diagonal")

@@ -16,8 +16,7 @@ def period_ends(dates: pl.Series, period: Period, setting: str) -> pl.Series:
     if not isinstance(dates.dtype, pl.Datetime):
         raise QuantplsError(
             f"{setting} = {period!r} needs real dates, but {dates.name!r} counts periods, "
-            f"from {dates.min()!r}. "
-            "Remove it, or set date_format."
+            f"from {dates.min()!r}. Remove it, or set date_format."
         )
     local = dates.dt.replace_time_zone(None).dt.truncate(_LENGTHS[period])
     return at_zone(local.dt.offset_by(_LENGTHS[period]).dt.offset_by("-1d"), dates.dtype.time_zone)
@@ -56,8 +55,7 @@ def one_row_each(
             shown = " and ".join(show_date(stamp) for stamp in stamps.filter(same).sort().head(2))
             raise QuantplsError(
                 f"With frequency = {source.frequency!r} a date is repeated{asset} in {name}: "
-                f"{shown} are in one "
-                f"{source.frequency}. "
+                f"{shown} are in one {source.frequency}. "
                 'Set duplicates = "compound" to keep the last row and chain the returns, '
                 'or "first" or "last" to keep one row as it is.'
             )

@@ -43,8 +43,7 @@ def check_units(
             raise QuantplsError(
                 f"Column {column!r} holds the negative price {values[row]:g} in {place(row)}. List it in "
                 "missing if it is a code. If the sign marks a quote, as in CRSP, "
-                "make a new column of absolute "
-                "values in prepare, and name that in target.prices."
+                "make a new column of absolute values in prepare, and name that in target.prices."
             )
         if kind != "returns":
             continue

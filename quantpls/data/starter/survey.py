@@ -198,7 +198,7 @@ def _unfit(
             reasons[name] = "holds infinite values"
         elif roles.is_market_data(name):
             reasons[name] = "is raw market data"
-        elif plain(name) in (*ASSET_NAMES, "year", "month", "day", "yyyymm", "index"):
+        elif plain(name) in (*ASSET_NAMES, "year", "month", "day", "yyyymm"):
             reasons[name] = "is an id or part of a date"
     rest = {name: values for name, values in columns.items() if name not in reasons}
     for name, correlation in roles.future_returns(rest, target, kind, timeline).items():

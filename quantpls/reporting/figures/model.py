@@ -134,8 +134,7 @@ def _heat_map(result: Result, ax: Axes, value: pl.Expr, signed: bool) -> None:
 @figure("Coefficients over time", "coefficients", left=0.23)
 def coefficients(result: Result, ax: Axes) -> None:
     """The change in the forecast for one standard deviation of a signal, or one unit without scaling.
-    Correlated
-    signals share their weight: weights are not causes, and not significance tests."""
+    Correlated signals share their weight: weights are not causes, and not significance tests."""
     _heat_map(result, ax, pl.col("coefficient") * pl.col("scale"), signed=True)
 
 
