@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 from ikpls.fast_cross_validation.numpy import PLS as FastCrossValidation
 from ikpls.numpy import PLS
+from joblib.externals.loky import get_reusable_executor
 
 import quantpls as qp
 from research.benchmarks.timing import seconds
@@ -54,4 +55,7 @@ def measure(n: int, p: int, q: int) -> dict[str, object]:
 
 def rows(options: Namespace) -> list[dict[str, object]]:
     shapes = [shape for shape in ((28, 268), (2000, 100), (100_000, 200)) if options.only in str(shape)]
-    return [measure(*shape, q) for shape, q in product(shapes, (1, 4))]
+    found = [measure(*shape, q) for shape, q in product(shapes, (1, 4))]
+    # ikpls leaves idle workers, for which this process would wait five minutes before it ends.
+    get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+    return found
