@@ -99,7 +99,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
                     f"sample_weight has shape {sample_weight.shape} and least value {sample_weight.min()}. "
                     f"It needs {len(y)} values, none negative."
                 )
-        return Rows(X, y, sample_weight)
+        return Rows(np.require(X, requirements="CW"), y, sample_weight)
 
     def _standardise(self, sample: Sample) -> tuple[Preprocessing, Training]:
         learned, training = standardise(sample, bool(self.scale), scale_labels=self.scale != "x")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -94,10 +94,8 @@ def _from_sums(rows: Rows, folds: Sequence[Fold], every: Fold) -> Iterator[Batch
     signals = rows.x.shape[1]
     size = max(1, max(LEAST_BLOCK_ROWS, signals // 4) * len(folds) // len(rows))
     blocks = [folds[first : first + size] for first in range(0, len(folds), size)]
-    pieces = [rows.pieces(np.concatenate([fold.held_out for fold in block])) for block in blocks]
-    summed = spread(rows.moments, [piece for own in pieces for piece in own], rows.x.size)
-    sums = [reduce(Moments.merged, islice(summed, len(own))) for own in pieces]
-    summed.close()  # type: ignore[attr-defined]
+    block_rows = [np.concatenate([fold.held_out for fold in block]) for block in blocks]
+    sums = rows.moments(block_rows)
     before, after = list(accumulate(sums, Moments.merged)), list(accumulate(sums[:0:-1], Moments.merged))
 
     def outside(at: int) -> Moments:
@@ -106,7 +104,7 @@ def _from_sums(rows: Rows, folds: Sequence[Fold], every: Fold) -> Iterator[Batch
         return reduce(Moments.merged, before[max(0, at - 1) : at] + after[max(0, later - 1) : max(0, later)])
 
     def of_block(at: int, own: Sequence[Fold]) -> Sample:
-        inside = np.concatenate(pieces[at])
+        inside = block_rows[at]
         return rows.loose(
             [
                 inside[~np.isin(inside, fold.held_out)]
@@ -114,11 +112,11 @@ def _from_sums(rows: Rows, folds: Sequence[Fold], every: Fold) -> Iterator[Batch
                 else inside[inside != fold.held_out]
                 for fold in own
             ],
-            outside(at).repeated(len(own)),
+            [outside(at)],
         )
 
     def of_whole_blocks(places: range) -> Sample:
-        return rows.loose([np.empty(0, int)] * len(places), Moments.stack([outside(at) for at in places]))
+        return rows.loose([np.empty(0, int)] * len(places), [outside(at) for at in places])
 
     step = max(1, 4 * CACHE_CELLS // signals**2)
     if size == 1:

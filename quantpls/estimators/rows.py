@@ -1,8 +1,10 @@
 """The rows that an estimator is given, as the samples that the solver takes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -17,7 +19,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def spread(work: Callable[[Item], Outcome], items: Sequence[Item], cells: int) -> Iterator[Outcome]:
+def spread(work: Callable[[Item], Outcome], items: Sequence[Item], cells: int) -> Generator[Outcome]:
     """Over threads, if work on so many cells repays starting them."""
     if cells < 8 * CACHE_CELLS or len(items) < 2:
         yield from map(work, items)
@@ -28,7 +30,7 @@ def spread(work: Callable[[Item], Outcome], items: Sequence[Item], cells: int) -
 
 @dataclass(frozen=True)
 class Rows:
-    x: Floats  # (n, p), NaN where missing
+    x: Floats  # (n, p), C-contiguous, NaN where missing
     y: Floats  # (n, q)
     weights: Floats | None
 
@@ -55,26 +57,37 @@ class Rows:
         size = max(2 * CACHE_CELLS // self.x.shape[1], 4 * self.x.shape[1])
         return [rows[first : first + size] for first in range(0, len(rows), size)]
 
-    def moments(self, rows: Integers) -> Moments:
-        piece = self[rows]
-        return Moments.of(piece.x.T, piece.y.T, piece.weights)
+    def moments(self, row_sets: Sequence[Integers]) -> list[Moments]:
+        """The sums of each set of rows."""
+        pieces = [self.pieces(rows) for rows in row_sets]
+        every = [piece for own in pieces for piece in own]
+        size = max(1, 2 * CACHE_CELLS // (max(map(len, every)) * self.x.shape[1]))
+        batches = [every[first : first + size] for first in range(0, len(every), size)]
+        cells = sum(map(len, row_sets)) * self.x.shape[1]
+        with closing(spread(lambda batch: self.loose(batch).moments().blocks(), batches, cells)) as summed:
+            blocks = chain.from_iterable(summed)
+            return [reduce(Moments.merged, islice(blocks, len(own))) for own in pieces]
 
     def sample(self, rows: Integers) -> Sample:
         """A batch of one."""
-        if len(rows) < self.x.shape[1]:
+        if len(self.pieces(rows)) == 1:
             return self.loose([rows])
-        core = reduce(Moments.merged, spread(self.moments, self.pieces(rows), len(rows) * self.x.shape[1]))
-        return self.loose([rows[:0]], core.repeated(1))
+        return self.loose([rows[:0]], self.moments([rows]))
 
-    def loose(self, row_sets: Sequence[Integers], core: Moments | None = None) -> Sample:
-        """A batch with a sample for each set of rows, added to `core`."""
+    def loose(self, row_sets: Sequence[Integers], cores: Sequence[Moments] = ()) -> Sample:
+        """A batch with a sample for each set of rows, added to its own core, or to the only one."""
         rows = np.empty((len(row_sets), max(map(len, row_sets))), int)
         weights = np.zeros(rows.shape)
-        for into, real, own in zip(rows, weights, row_sets, strict=True):
-            into[: len(own)], into[len(own) :], real[: len(own)] = own, own[:1], 1
+        for at, own in enumerate(row_sets):
+            rows[at, : len(own)], rows[at, len(own) :], weights[at, : len(own)] = own, own[:1], 1
+        if self.weights is not None:
+            weights *= self.weights[rows]
+        if not cores:
+            return Sample(self.x, self._labels, rows, weights)
         return Sample(
-            self.x[rows].mT,
-            self.y[rows].mT,
-            weights if self.weights is None else weights * self.weights[rows],
-            core,
+            self.x, self._labels, rows, weights, Moments.stack(cores), np.arange(len(rows)) % len(cores)
         )
+
+    @cached_property
+    def _labels(self) -> Floats:
+        return self.y.T.copy()

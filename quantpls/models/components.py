@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quantpls.arrays import Floats, divide
+from quantpls.compiled import reordered
 from quantpls.models.training import RANK_TOLERANCE, Training
 
 # Covariance below this share of its upper bound is rounding error.
@@ -47,30 +48,63 @@ def extract(training: Training, count: int, direction: Callable[[int, Floats], F
     xy = training.xy.copy()
     batch, labels, signals = xy.shape
     own = 1 if training.joint else labels
-    weights, rotations, loadings = np.empty((3, count, batch, own, signals))
-    label_covariances, variances = np.empty((count, batch, labels)), np.empty((count, batch, own))
-    all_rotations, all_loadings = rotations.transpose(1, 2, 0, 3), loadings.transpose(1, 2, 0, 3)
+    weights, rotations, loadings = np.empty((3, batch, count, own, signals))
+    found = Components(
+        weights, rotations, loadings, np.empty((batch, count, labels)), np.empty((batch, count, own))
+    )
     least_variance = RANK_TOLERANCE * training.total_variance
     for h in range(count):
-        w = unit(direction(h, xy))
-        r = w - np.vecmat(np.matvec(all_loadings[:, :, :h], w), all_rotations[:, :, :h]) if h else w
-        covariances = training.times(r)
-        variance = np.vecdot(r, covariances)
-        real = variance > least_variance
-        if not real.all():
-            w, r, variance = w * real[..., None], r * real[..., None], np.where(real, variance, np.inf)
-        np.divide(covariances, variance[..., None], out=loadings[h])
-        covariance = label_covariances[h] = np.vecdot(xy, r)
-        xy -= covariance[..., None] * loadings[h]
-        weights[h], rotations[h], variances[h] = w, r, variance
-    found = (
-        weights,
-        rotations,
-        loadings,
-        label_covariances / variances,
-        np.where(variances < np.inf, variances, 0),
-    )
-    return Components(*(each.swapaxes(0, 1) for each in found))
+        weights[:, h] = direction(h, xy)
+        _rotate(weights, rotations, loadings, h)
+        _deflate(found, h, training.times(rotations[:, h]), xy, least_variance)
+    return found
+
+
+@reordered
+def _rotate(weights: Floats, rotations: Floats, loadings: Floats, h: int) -> None:
+    """Gives w length 1, and finds r = w − Σ (pᵀw) r over the earlier components."""
+    batch, _, own, signals = weights.shape
+    for b in range(batch):
+        for d in range(own):
+            w, r, square = weights[b, h, d], rotations[b, h, d], 0.0
+            for j in range(signals):
+                square += w[j] * w[j]
+            factor = 1 / np.sqrt(square) if square > 0 else 0.0
+            for j in range(signals):
+                r[j] = w[j] = w[j] * factor
+            for earlier in range(h):
+                along = 0.0
+                for j in range(signals):
+                    along += loadings[b, earlier, d, j] * w[j]
+                for j in range(signals):
+                    r[j] -= along * rotations[b, earlier, d, j]
+
+
+@reordered
+def _deflate(found: Components, h: int, covariances: Floats, xy: Floats, least_variance: Floats) -> None:
+    """Completes component h from its scores' `covariances` with the signals, and takes it out of `xy`."""
+    batch, own, signals = covariances.shape
+    shared = xy.shape[1] // own
+    for b in range(batch):
+        for d in range(own):
+            r, loading, variance = found.rotations[b, h, d], found.loadings[b, h, d], 0.0
+            for j in range(signals):
+                variance += r[j] * covariances[b, d, j]
+            precision = 1 / variance
+            if not variance > least_variance[b, 0]:
+                variance = precision = 0.0
+                for j in range(signals):
+                    found.weights[b, h, d, j] = r[j] = 0.0
+            found.variances[b, h, d] = variance
+            for j in range(signals):
+                loading[j] = covariances[b, d, j] * precision
+            for k in range(d * shared, (d + 1) * shared):
+                left, covariance = xy[b, k], 0.0
+                for j in range(signals):
+                    covariance += left[j] * r[j]
+                found.label_loadings[b, h, k] = covariance * precision
+                for j in range(signals):
+                    left[j] -= covariance * loading[j]
 
 
 def unit(vectors: Floats) -> Floats:

@@ -1,30 +1,39 @@
-"""The leading eigenvectors of a batch of symmetric matrices."""
+"""The leading eigenvectors of a batch of covariance matrices.
 
-import ctypes
-from collections.abc import Callable
-from functools import cache
+A study needs a few from each of thousands of small matrices. LAPACK searches for one eigenvalue at a time;
+searching for those of many matrices side by side fills the processor's vector registers instead.
+"""
 
 import numpy as np
 
 from quantpls.arrays import Floats
+from quantpls.compiled import compiled, reordered
 
-# LAPACK's selective routine is the faster one when it is asked for at most one eigenvector in this many.
-SELECTIVE_RATIO = 4.5
-# Inverse iteration usually reaches full precision from eigenvalues this rough, relative to their mean.
-ROUGH = 1e-7
-RESIDUAL_TOLERANCE = 1e-12
+# For more eigenvectors than this, LAPACK's routine for all of them is the faster.
+MOST_SEARCHED = 32
+# As shares of the trace. Vectors that are found one by one are orthogonal only to rounding over their gap.
+LEAST_GAP = 1e-6
+MOST_RESIDUAL = 1e-14
+SIDE_BY_SIDE = 64
+_TINY = 1e-150
 
 
 def leading_eigenpairs(matrices: Floats, count: int) -> tuple[Floats, Floats]:
     """Eigenvalues (B, count), largest first, and eigenvectors (B, count, size); zeros past `size`."""
-    if count * SELECTIVE_RATIO > matrices.shape[-1]:
+    batch, size, _ = matrices.shape
+    if count > min(size, MOST_SEARCHED):
         return _from_all(matrices, count)
-    vectors = _rough_leading_vectors(matrices, count)
-    images = vectors @ matrices
-    values = np.vecdot(vectors, images)
-    residuals = np.linalg.norm(images - values[..., None] * vectors, axis=-1)
-    # Close or tiny eigenvalues need more than the rough search gives.
-    unsure = ~(residuals < RESIDUAL_TOLERANCE * values).all(axis=-1)
+    trace = np.maximum(np.trace(matrices, axis1=1, axis2=2), np.finfo(float).tiny)
+    reflectors = np.divide(matrices, trace[:, None, None], order="C")
+    diagonal, beside = np.zeros((2, batch, size))
+    _tridiagonalise(reflectors, diagonal, beside, np.empty((4, size)))
+    (values, residuals), vectors = np.empty((2, batch, count)), np.empty((batch, count, size))
+    _bisect(diagonal, beside, values, np.empty((2, size, SIDE_BY_SIDE)), np.empty((3, SIDE_BY_SIDE)))
+    _tridiagonal_vectors(diagonal, beside, values, vectors, residuals, np.empty((2, size, count)))
+    _reflect(reflectors, vectors)
+    gaps = -np.diff(values, append=0.0)
+    unsure = ~((gaps > LEAST_GAP) & (residuals < MOST_RESIDUAL)).all(axis=-1)
+    values *= trace[:, None]
     if unsure.any():
         values[unsure], vectors[unsure] = _from_all(matrices[unsure], count)
     return values, vectors
@@ -39,38 +48,120 @@ def _from_all(matrices: Floats, count: int) -> tuple[Floats, Floats]:
     return values, vectors
 
 
-def _rough_leading_vectors(matrices: Floats, count: int) -> Floats:
-    """Zeros for a matrix on which LAPACK fails."""
-    batch, size, _ = matrices.shape
-    vectors = np.zeros((batch, count, size))
-    matrix, found_values, found_vectors = np.empty((size, size)), np.empty(size), np.empty((count, size))
-    # This much workspace makes LAPACK reduce about 8 columns at a time, which suits small matrices.
-    work, integer_work = np.empty(16 * size), np.empty(6 * size, np.intc)
-    found, status, tolerance = ctypes.c_int(), ctypes.c_int(), ctypes.c_double()
-    n, first = ctypes.byref(ctypes.c_int(size)), ctypes.byref(ctypes.c_int(size - count + 1))
-    unused = ctypes.byref(ctypes.c_double())
-    arguments = (
-        *(b"V", b"I", b"L", n, matrix.ctypes.data, n, unused, unused, first, n, ctypes.byref(tolerance)),
-        *(ctypes.byref(found), found_values.ctypes.data, found_vectors.ctypes.data, n),
-        *(work.ctypes.data, ctypes.byref(ctypes.c_int(work.size))),
-        *(integer_work[size:].ctypes.data, integer_work.ctypes.data, ctypes.byref(status)),
-    )
-    for position, mean in enumerate(np.trace(matrices, axis1=1, axis2=2) / size):
-        matrix[...], tolerance.value = matrices[position], ROUGH * mean
-        _dsyevx()(*arguments)
-        if not status.value and found.value == count:
-            vectors[position] = found_vectors[::-1]
-    return vectors
+@reordered
+def _tridiagonalise(matrices: Floats, diagonal: Floats, beside: Floats, scratch: Floats) -> None:
+    """Householder's reduction, from the last row up. `beside[i]` joins i − 1 and i.
+
+    Row i is left holding the u of its reflection I − uuᵀ. Each reflection turns the rows above into
+    A − uwᵀ − wuᵀ, which is put off until the next one has to read them anyway.
+    """
+    size = matrices.shape[1]
+    last_u, last_w, u, w = scratch[0], scratch[1], scratch[2], scratch[3]
+    for b in range(len(matrices)):
+        a = matrices[b]
+        for j in range(size):
+            last_u[j] = last_w[j] = 0.0
+        for i in range(size - 1, -1, -1):
+            square = 0.0
+            for j in range(i):
+                u[j] = a[i, j] - last_u[i] * last_w[j] - last_w[i] * last_u[j]
+                square += u[j] * u[j]
+            diagonal[b, i] = a[i, i] - 2 * last_u[i] * last_w[i]
+            factor = 0.0
+            if square > _TINY:
+                length = beside[b, i] = -np.copysign(np.sqrt(square), u[i - 1])
+                factor = 1 / np.sqrt(square - length * u[i - 1])
+                u[i - 1] -= length
+            for j in range(i):
+                a[i, j] = u[j] = u[j] * factor
+            for r in range(i):
+                u_r, last_u_r, last_w_r = u[r], last_u[r], last_w[r]
+                a[r, r] -= 2 * last_u_r * last_w_r
+                total = a[r, r] * u_r
+                for j in range(r):
+                    a[r, j] = entry = a[r, j] - last_u_r * last_w[j] - last_w_r * last_u[j]
+                    total += entry * u[j]
+                    w[j] += entry * u_r
+                w[r] = total
+            half = 0.0
+            for j in range(i):
+                half += 0.5 * u[j] * w[j]
+            for j in range(i):
+                last_u[j], last_w[j] = u[j], w[j] - half * u[j]
 
 
-@cache
-def _dsyevx() -> Callable[..., None]:
-    """SciPy's LAPACK routine by its C address: its Python wrapper would keep other threads waiting."""
-    from scipy.linalg import cython_lapack
+@compiled
+def _bisect(diagonal: Floats, beside: Floats, values: Floats, copies: Floats, scratch: Floats) -> None:
+    """Eigenvalues in [0, 1], bit by bit: T − xI has a positive pivot for each eigenvalue above x."""
+    size, count = diagonal.shape[1], values.shape[1]
+    found, pivot, above = scratch[0], scratch[1], scratch[2]
+    for first in range(0, values.size, SIDE_BY_SIDE):
+        lanes = min(SIDE_BY_SIDE, values.size - first)
+        for lane in range(lanes):
+            b, found[lane] = (first + lane) // count, 0.0
+            for i in range(size):
+                copies[0, i, lane], copies[1, i, lane] = diagonal[b, i], beside[b, i] * beside[b, i] + _TINY
+        step = 1.0
+        for _ in range(54):
+            step /= 2
+            for lane in range(lanes):
+                pivot[lane], above[lane] = 1.0, 0.0
+            for i in range(size):
+                for lane in range(lanes):
+                    pivot[lane] = own = (
+                        copies[0, i, lane] - (found[lane] + step) - copies[1, i, lane] / pivot[lane]
+                    )
+                    above[lane] += 1.0 if own >= 0 else 0.0
+            rank = first % count
+            for lane in range(lanes):
+                found[lane] += step if above[lane] > rank else 0.0
+                rank = rank + 1 if rank + 1 < count else 0
+        for lane in range(lanes):
+            values[(first + lane) // count, (first + lane) % count] = found[lane]
 
-    capsule = cython_lapack.__pyx_capi__["dsyevx"]
-    name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-    address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
-    )
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 20)(address(capsule, name(capsule)))
+
+@compiled
+def _tridiagonal_vectors(
+    diagonal: Floats, beside: Floats, values: Floats, vectors: Floats, residuals: Floats, pivots: Floats
+) -> None:
+    """By twisted factorisation (Parlett and Dhillon, 1997): eliminate from both ends, and meet where the
+    vector is largest."""
+    batch, count, size = vectors.shape
+    down, up = pivots[0], pivots[1]
+    for b in range(batch):
+        d, e = diagonal[b], beside[b]
+        for i in range(size):
+            j = size - 1 - i
+            for k in range(count):
+                down[i, k] = d[i] - values[b, k] - (e[i] * e[i] / down[i - 1, k] if i else 0.0) + _TINY
+                up[j, k] = d[j] - values[b, k] - (e[j + 1] * e[j + 1] / up[j + 1, k] if i else 0.0) + _TINY
+        for k in range(count):
+            z, twist, least = vectors[b, k], 0, np.inf
+            for i in range(size):
+                miss = abs(down[i, k] + up[i, k] - (d[i] - values[b, k]))
+                if miss < least:
+                    twist, least = i, miss
+            z[twist] = square = 1.0
+            for i in range(twist, 0, -1):
+                z[i - 1] = -e[i] / down[i - 1, k] * z[i]
+                square += z[i - 1] * z[i - 1]
+            for i in range(twist + 1, size):
+                z[i] = -e[i] / up[i, k] * z[i - 1]
+                square += z[i] * z[i]
+            factor = 1 / np.sqrt(square)
+            residuals[b, k] = least * factor if factor else np.inf
+            for i in range(size):
+                z[i] *= factor
+
+
+@reordered
+def _reflect(reflectors: Floats, vectors: Floats) -> None:
+    batch, count, size = vectors.shape
+    for b in range(batch):
+        for i in range(size):
+            for k in range(count):
+                along = 0.0
+                for j in range(i):
+                    along += reflectors[b, i, j] * vectors[b, k, j]
+                for j in range(i):
+                    vectors[b, k, j] -= along * reflectors[b, i, j]

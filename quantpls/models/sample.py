@@ -1,76 +1,139 @@
 """The rows of a batch of fits or validations: some held as sums, the rest as they are."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from quantpls.arrays import Flags, Floats, divide
-from quantpls.models.moments import Moments, Products, with_ones
+from quantpls.arrays import Floats, Integers, divide
+from quantpls.compiled import compiled
+from quantpls.models.gaps import indicator_products
+from quantpls.models.moments import Moments
 
 
-@dataclass(frozen=True)
-class Sample:
-    """B samples. Each is the rows in its `core`, if any, and n loose rows, where n may be 0.
+class Description(NamedTuple):
+    """Of the observed values of each signal, (B, p), and of the labels, (B, q)."""
 
-    A sample with fewer loose rows is padded with copies of one of its own rows, at weight 0.
+    low: Floats
+    """NaN where nothing is observed."""
+    high: Floats
+    mean: Floats
+    """0 where nothing is observed."""
+    weight: Floats
+    label_mean: Floats
+    loose_gaps: int
+    """In the whole batch."""
+
+
+class Sample(NamedTuple):
+    """B samples. Each is n loose `rows` of the signals and labels, where n may be 0, and one of any `cores`.
+
+    A sample with fewer loose rows is padded with some of its own, at weight 0. Arrays are C-contiguous.
     """
 
-    signals: Floats  # (B, p, n), NaN where missing
-    labels: Floats  # (B, q, n)
+    signals: Floats  # (N, p), NaN where missing
+    labels: Floats  # (q, N)
+    rows: Integers  # (B, n)
     weights: Floats  # (B, n)
-    core: Moments | None = None
+    cores: Moments | None = None
+    core_of: Integers = np.zeros(1, int)  # (B,)
 
-    @cached_property
-    def _missing(self) -> Flags | None:
-        missing = np.isnan(self.signals)
-        return missing if missing.any() else None
-
-    def bounds(self) -> tuple[Floats, Floats]:
-        """Each signal's least and greatest value, (B, p); NaN where it is never observed."""
-        low = np.fmin.reduce(self.signals, axis=-1, initial=np.nan)
-        high = np.fmax.reduce(self.signals, axis=-1, initial=np.nan)
-        if self.core is None:
-            return low, high
-        return np.fmin(low, self.core.low), np.fmax(high, self.core.high)
-
-    def signal_means(self) -> Floats:
-        """The weighted mean of each signal's observed values, (B, p); 0 where there are none."""
-        if self._missing is None:
-            total, weight = np.matvec(self.signals, self.weights), self.weights.sum(axis=-1, keepdims=True)
+    def describe(self) -> Description:
+        batch = len(self.rows)
+        found = np.zeros((4, batch, self.signals.shape[1]))
+        label_total = np.zeros((batch, 1 + len(self.labels)))
+        low, high, total, weight = found
+        if (cores := self.cores) is None:
+            found[:2] = np.nan
         else:
-            total = np.matvec(np.where(self._missing, 0.0, self.signals), self.weights)
-            weight = np.matvec((~self._missing).astype(float), self.weights)
-        if self.core is not None:
-            total += self.core.anchor * self.core.yo[:, 0] + self.core.yz[:, 0]
-            weight = weight + self.core.yo[:, 0]
-        return divide(total, weight)
-
-    def label_means(self) -> Floats:
-        total, weight = np.matvec(self.labels, self.weights), self.weights.sum(axis=-1, keepdims=True)
-        if self.core is not None:
-            total += self.core.label_anchor * self.core.y[:, :1] + self.core.y[:, 1:]
-            weight += self.core.y[:, :1]
-        return total / weight
+            own = self.core_of
+            low[:], high[:], weight[:] = cores.low[own], cores.high[own], cores.yo[own, 0]
+            total[:], label_total[:] = cores.anchor[own] * weight + cores.yz[own, 0], cores.y[own]
+            label_total[:, 1:] += cores.label_anchor[own] * label_total[:, :1]
+        gaps = _describe(*self[:4], found, label_total)
+        label_mean = label_total[:, 1:] / label_total[:, :1]
+        return Description(low, high, divide(total, weight), weight, label_mean, gaps)
 
     def loose_rows(self, fill: Floats, label_mean: Floats) -> tuple[Floats, Floats]:
-        """Z and Y of the loose rows about these anchors, times the root of the weights."""
-        z = self.signals - fill[..., None]
-        if self._missing is not None:
-            np.copyto(z, 0.0, where=self._missing)
-        y = with_ones(self.labels - label_mean[..., None])
-        if (uneven := self.weights != 1).any():
-            root = np.sqrt(self.weights)[:, None, :]
-            y *= root
-            if self.weights[uneven].any():
-                z *= root
-            else:
-                z.mT[uneven] = 0
+        """Z (B, n, p) and Yᵀ (B, 1 + q, n) about these anchors, times the root of the weights."""
+        batch, loose = self.rows.shape
+        z, y = np.empty((batch, loose, fill.shape[1])), np.empty((batch, 1 + len(self.labels), loose))
+        _centre(*self[:4], fill, label_mean, z, y)
         return z, y
 
-    def products(self, fill: Floats, label_mean: Floats) -> Products:
-        """The products of all rows about these anchors."""
-        if self.core is not None and not self.weights.size:
-            return self.core.about(fill, label_mean)
-        loose = Products.of(*self.loose_rows(fill, label_mean))
-        return loose if self.core is None else loose.plus(self.core.about(fill, label_mean))
+    def products(self, fill: Floats, label_mean: Floats) -> Moments:
+        """The products of all rows about these anchors, without bounds or indicators."""
+        unused = np.empty((0, 0, 0))
+        products = _products(*self.loose_rows(fill, label_mean))
+        sums = Moments(fill, label_mean, fill[:0], fill[:0], *products, unused, unused, unused)
+        if self.cores is not None:
+            sums.add(self.cores, self.core_of)
+        return sums
+
+    def moments(self) -> Moments:
+        """The sums of the loose rows, about their own means."""
+        low, high, mean, weight, label_mean, gaps = self.describe()
+        z, y = self.loose_rows(mean, label_mean)
+        zz, yz, sums, squares = _products(z, y)
+        if not gaps:
+            indicators = yz[:, :1].copy(), sums[:, :1, None].copy(), sums[..., None].copy()
+        else:
+            each = [
+                indicator_products(
+                    z[b], y[b], np.isnan(self.signals[rows]).T.copy(), 2 * weight[b] < sums[b, 0]
+                )
+                for b, rows in enumerate(self.rows)
+            ]
+            indicators = (np.array(field, order="C") for field in zip(*each, strict=True))
+        return Moments(mean, label_mean, low, high, zz, yz, sums, squares, *indicators)
+
+
+def _products(z: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    return z.mT @ z, y @ z, np.matvec(y, y[:, 0]), np.vecdot(y, y)
+
+
+@compiled
+def _describe(
+    signals: Floats, labels: Floats, rows: Integers, weights: Floats, found: Floats, label_total: Floats
+) -> int:
+    gaps = 0
+    for b in range(len(rows)):
+        low, high, total, observed = found[0, b], found[1, b], found[2, b], found[3, b]
+        for i in range(rows.shape[1]):
+            values, weight = signals[rows[b, i]], weights[b, i]
+            for j in range(len(values)):
+                value, least, greatest = values[j], low[j], high[j]
+                low[j] = value if (value < least) | (least != least) else least
+                high[j] = value if (value > greatest) | (greatest != greatest) else greatest
+                total[j] += weight * (value if value == value else 0.0)
+                observed[j] += weight if value == value else 0.0
+                gaps += value != value
+            label_total[b, 0] += weight
+        for k in range(len(labels)):
+            label = 0.0
+            for i in range(rows.shape[1]):
+                label += weights[b, i] * labels[k, rows[b, i]]
+            label_total[b, 1 + k] += label
+    return gaps
+
+
+@compiled
+def _centre(
+    signals: Floats,
+    labels: Floats,
+    rows: Integers,
+    weights: Floats,
+    fill: Floats,
+    label_mean: Floats,
+    z: Floats,
+    y: Floats,
+) -> None:
+    for b in range(len(rows)):
+        for i in range(rows.shape[1]):
+            values, root = signals[rows[b, i]], np.sqrt(weights[b, i])
+            for j in range(len(values)):
+                centred = (values[j] - fill[b, j]) * root
+                z[b, i, j] = centred if values[j] == values[j] else 0.0
+            y[b, 0, i] = root
+        for k in range(len(labels)):
+            for i in range(rows.shape[1]):
+                y[b, 1 + k, i] = (labels[k, rows[b, i]] - label_mean[b, k]) * y[b, 0, i]

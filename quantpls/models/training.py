@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quantpls.arrays import Floats, divide
+from quantpls.compiled import compiled
 from quantpls.models.eigen import leading_eigenpairs
 from quantpls.models.sample import Sample
 
@@ -88,60 +89,81 @@ def standardise(
 
     Variances are over the total weight, with no correction of degrees of freedom: no forecast depends on it.
     """
-    low, high = sample.bounds()
-    fill = sample.signal_means() if fill is None else fill
-    label_mean = sample.label_means()
-    _, signals, loose = sample.signals.shape
-    rows = covariance = None
-    if sample.core is None and loose < signals:
-        rows, y = sample.loose_rows(fill, label_mean)
-        yz, sums, squares = y @ rows.mT, np.vecdot(y, y[:, :1]), np.vecdot(y, y)
-        weight = sums[:, :1]
-        offset = yz[:, 0] / weight
-        if (uncentred := unless_negligible(offset, low, high)).any():
-            rows -= uncentred[..., None] * y[:, :1]
-        spread = np.einsum("bpn,bpn->bp", rows, rows)
+    low, high, mean, _, label_mean, _ = sample.describe()
+    fill = mean if fill is None else fill
+    if is_wide := sample.cores is None and sample.rows.shape[1] < fill.shape[1]:
+        matrix, y = sample.loose_rows(fill, label_mean)
+        yz, sums, squares = y @ matrix, np.matvec(y, y[:, 0]), np.vecdot(y, y)
+        variances, ones = np.einsum("bnp,bnp->bp", matrix, matrix), y[:, 0].copy()
     else:
-        covariance, yz, sums, squares = sample.products(fill, label_mean)
-        weight = sums[:, :1]
-        offset = yz[:, 0] / weight
-        if (uncentred := unless_negligible(offset, low, high)).any():
-            covariance -= uncentred[:, :, None] * yz[:, :1]
-        spread = np.diagonal(covariance, axis1=1, axis2=2)
-
-    variances = spread / weight
-    # Squares of values near the limit of floating point overflow; such a signal is left out.
-    varies = (high > low) & (variances > 0) & (variances < np.inf)
-    variances = np.where(varies, variances, 0.0)
-    multiplier = divide(np.ones(1), np.sqrt(variances)) if scale else varies.astype(float)
-    factor = (multiplier / np.sqrt(weight))[..., None]
-    if covariance is not None:
-        covariance *= factor
-        covariance *= factor.mT
-    if rows is not None:
-        rows *= factor
-
-    label_offset = sums[:, 1:] / weight
-    label_variances = squares[:, 1:] / weight - label_offset**2
-    label_variances = np.where(label_variances > (1e-15 * label_mean) ** 2, label_variances, 0.0)
-    # One scale for all labels changes no model, and keeps the arithmetic in range.
-    label_scale = np.sqrt(
-        label_variances
-        if (scale and scale_labels) or not joint
-        else label_variances.max(axis=1, keepdims=True)
+        matrix, yz, sums, squares = sample.products(fill, label_mean)[4:8]
+        variances, ones = matrix.diagonal(axis1=1, axis2=2).copy(), yz[:, 0].copy()
+    offset, multiplier = np.empty((2, *fill.shape))
+    label_scale, label_variances = np.empty((2, *label_mean.shape))
+    learned = Preprocessing(fill, offset, multiplier, low, high, label_mean, label_scale)
+    xy = np.empty(yz[:, 1:].shape)
+    _standardise_signals(learned, yz, sums, variances, matrix, ones, scale, is_wide)
+    _standardise_labels(
+        learned, yz, sums, squares, label_variances, xy, (scale and scale_labels) or not joint
     )
-    label_multiplier = divide(label_variances > 0, label_scale)
-    xy = yz[:, 1:] / weight[..., None] - label_offset[..., None] * offset[:, None]
-    xy *= label_multiplier[..., None] * multiplier[:, None]
-    if not np.isfinite(spread).all() or not np.isfinite(xy).all():
-        for array in (covariance, rows, xy, offset):
-            if array is not None:
-                np.nan_to_num(array, copy=False, posinf=0.0, neginf=0.0)
+    covariance, rows = (None, matrix.mT) if is_wide else (matrix, None)
+    return learned, Training(xy, label_variances, variances, covariance, rows, joint)
 
-    label_scale = np.broadcast_to(label_scale, label_mean.shape)
-    return (
-        Preprocessing(fill, offset, multiplier, low, high, label_mean + label_offset, label_scale),
-        Training(
-            xy, label_variances * label_multiplier**2, variances * multiplier**2, covariance, rows, joint
-        ),
-    )
+
+@compiled
+def _standardise_signals(
+    learned: Preprocessing,
+    yz: Floats,
+    sums: Floats,
+    variances: Floats,
+    matrix: Floats,
+    ones: Floats,
+    scale: bool,
+    is_wide: bool,
+) -> None:
+    """`variances` come as sums of squares. `matrix` is Z or ZᵀZ, and `ones` the same with 1 in place of Z."""
+    for b in range(len(matrix)):
+        offset, multiplier, share = learned.offset[b], learned.multiplier[b], 1 / sums[b, 0]
+        for j in range(len(offset)):
+            mean = yz[b, 0, j] * share
+            variance = variances[b, j] * share - mean * mean
+            # Squares of values near the limit of floating point overflow; such a signal is left out.
+            varies = (learned.high[b, j] > learned.low[b, j]) & (variance > 0) & (variance < np.inf)
+            offset[j] = mean if abs(mean) < np.inf else 0.0
+            multiplier[j] = (1 / np.sqrt(variance) if scale else 1.0) if varies else 0.0
+            variances[b, j] = variance * multiplier[j] * multiplier[j] if varies else 0.0
+        for i in range(matrix.shape[1]):
+            factor, one = np.sqrt(share) if is_wide else share * multiplier[i], ones[b, i]
+            for j in range(len(offset)):
+                entry = (matrix[b, i, j] - one * offset[j]) * factor * multiplier[j]
+                matrix[b, i, j] = entry if abs(entry) < np.inf else 0.0
+
+
+@compiled
+def _standardise_labels(
+    learned: Preprocessing,
+    yz: Floats,
+    sums: Floats,
+    squares: Floats,
+    variances: Floats,
+    xy: Floats,
+    separately: bool,
+) -> None:
+    batch, labels, signals = xy.shape
+    for b in range(batch):
+        share, greatest = 1 / sums[b, 0], 0.0
+        for k in range(labels):
+            offset, rounding = sums[b, 1 + k] * share, 1e-15 * learned.label_mean[b, k]
+            variance = squares[b, 1 + k] * share - offset * offset
+            variances[b, k] = variance if variance > rounding * rounding else 0.0
+            greatest = max(greatest, variances[b, k])
+            learned.label_mean[b, k] += offset
+        for k in range(labels):
+            # One scale for all labels changes no model, and keeps the arithmetic in range.
+            learned.label_scale[b, k] = np.sqrt(variances[b, k] if separately else greatest)
+            factor = 1 / learned.label_scale[b, k] if variances[b, k] > 0 else 0.0
+            variances[b, k] *= factor * factor
+            for j in range(signals):
+                covariance = (yz[b, 1 + k, j] - sums[b, 1 + k] * learned.offset[b, j]) * share
+                covariance *= factor * learned.multiplier[b, j]
+                xy[b, k, j] = covariance if abs(covariance) < np.inf else 0.0

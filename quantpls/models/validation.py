@@ -28,13 +28,13 @@ def held_out(
     batch, candidates, labels, signals = coefficients.shape
     models, loose = candidates * labels, sample.weights.shape[1]
     flat = coefficients.reshape(batch, models, signals)
-    if sample.core is None and loose * models < signals * (loose + models):
+    if sample.cores is None and loose * models < signals * (loose + models):
         z, y = sample.loose_rows(fill, label_mean)
-        u = (flat @ z).reshape(batch, candidates, labels, loose)
+        u = (flat @ z.mT).reshape(batch, candidates, labels, loose)
         uu, ue = np.vecdot(u, u), np.vecdot(u, y[:, None, 1:])
-        z_sums, sums, squares = np.matvec(z, y[:, 0]), np.vecdot(y, y[:, :1]), np.vecdot(y, y)
+        z_sums, sums, squares = np.vecmat(y[:, 0], z), np.matvec(y, y[:, 0]), np.vecdot(y, y)
     else:
-        zz, yz, sums, squares = sample.products(fill, label_mean)
+        zz, yz, sums, squares = sample.products(fill, label_mean)[4:8]
         uu = np.einsum("bmp,bmp->bm", flat @ zz, flat).reshape(batch, candidates, labels)
         ue, z_sums = np.matvec(coefficients.swapaxes(1, 2), yz[:, 1:]).mT, yz[:, 0]
     weight = sums[:, None, :1]

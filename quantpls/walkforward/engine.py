@@ -89,8 +89,10 @@ class _Pass:
 
         def do(batch: Integers) -> None:
             own = spans.take(batch)
-            core = cores.take(keys.searchsorted(run_keys(own))) if cores and own.has_core[0] else None
-            work(batch, self.rows.sample(own, core))
+            sample = self.rows.loose(own)
+            if own.has_core[0]:
+                sample = sample._replace(cores=cores, core_of=keys.searchsorted(run_keys(own)))
+            work(batch, sample)
 
         return self.pool.start(do, batches(spans, positions, self.rows.signal_count, self.cells_per_fit))
 

@@ -1,16 +1,19 @@
 """Applies each window's fit to the rows that it forecasts."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from quantpls.arrays import CACHE_CELLS, Floats, Integers, equal_length_batches
+from quantpls.arrays import CACHE_CELLS, Floats, Integers
+from quantpls.compiled import compiled
 from quantpls.data.store import SignalStore
 from quantpls.models.training import Preprocessing
 from quantpls.progress import report_progress
 from quantpls.threads import Workers
 from quantpls.walkforward.fits import Fits
+
+# The forecasts of so many rows stay in the cache while each signal is added to them.
+PIECE_ROWS = 512
 
 
 class Predictions(NamedTuple):
@@ -21,8 +24,7 @@ class Predictions(NamedTuple):
     clamped_cells: int
 
 
-@dataclass(frozen=True)
-class Forecaster:
+class Forecaster(NamedTuple):
     """The linear models of W windows."""
 
     coefficients: Floats  # (W, methods × q, p)
@@ -44,33 +46,71 @@ class Forecaster:
 
     def predict(self, signals: SignalStore, bounds: Integers, pool: Workers) -> Predictions:
         """Window w forecasts the rows of `signals` from `bounds[w]` up to `bounds[w + 1]`."""
-        level = np.matvec(self.coefficients, self.offset)[..., None]
         values = np.empty((self.coefficients.shape[1], bounds[-1] - bounds[0]))
         unclamped = np.empty_like(values) if self.clip else values
-        batch_rows = 2 * CACHE_CELLS // self.fill.shape[1]
-        piece_window, piece_start, piece_length = _pieces(bounds, max(2048, 2 * batch_rows))
+        level, places = np.matvec(self.coefficients, self.offset), bounds - bounds[0]
+        size = max(2048, 2 * CACHE_CELLS // self.fill.shape[1])
 
-        def do(pieces: Integers) -> int:
-            own = piece_window[pieces]
-            coefficients = self.coefficients[own]
-            rows = piece_start[pieces, None] + np.arange(piece_length[pieces[0]])
-            z = less_fill(signals.read(rows).swapaxes(0, 1), self.fill[own])
-            rows -= bounds[0]
-            clamped = 0
-            if self.clip:
-                unclamped[:, rows] = (coefficients @ z - level[own]).swapaxes(0, 1)
-                whole, z = z, np.clip(z, self.low[own, :, None], self.high[own, :, None])
-                clamped = int(np.count_nonzero(whole != z))
-            # BLAS rounds rows differently by their position, and equal signals must give equal forecasts.
-            values[:, rows] = (np.einsum("bkp,bpn->bkn", coefficients, z) - level[own]).swapaxes(0, 1)
-            return clamped
+        def do(first: int) -> int:
+            z = signals.read(bounds[0] + np.arange(first, min(first + size, places[-1])))
+            window = places.searchsorted(first, side="right") - 1
+            return _predict(self, level, places, window, first, np.ascontiguousarray(z), values, unclamped)
 
-        work = list(equal_length_batches(piece_length, batch_rows))
+        work = range(0, places[-1], size)
         clamped_cells = 0
         for done, clamped in enumerate(pool.map(do, work), 1):
             clamped_cells += clamped
             report_progress("Forecasting", done, len(work))
         return Predictions(values, unclamped, clamped_cells)
+
+
+@compiled
+def _predict(
+    models: Forecaster,
+    level: Floats,
+    bounds: Integers,
+    window: int,
+    first: int,
+    signals: Floats,
+    values: Floats,
+    unclamped: Floats,
+) -> int:
+    """Forecasts from `signals` (p, n), the rows from `first` on, and counts the values that it clamps.
+
+    BLAS would round rows differently by their position, and equal signals must give equal forecasts.
+    """
+    start, clamped = first, 0
+    while start < first + signals.shape[1]:
+        while bounds[window + 1] <= start:
+            window += 1
+        stop = min(bounds[window + 1], first + signals.shape[1], start + PIECE_ROWS)
+        coefficients = models.coefficients[window]
+        for k in range(len(values)):
+            for row in range(start, stop):
+                unclamped[k, row], values[k, row] = 0.0, -level[window, k]
+        for j in range(len(signals)):
+            z, outside = signals[j, start - first : stop - first], 0
+            fill, low, high = models.fill[window, j], models.low[window, j], models.high[window, j]
+            for i in range(len(z)):
+                z[i] = value = z[i] - fill if z[i] == z[i] else 0.0
+                outside += (value < low) | (value > high)
+            if models.clip and outside:
+                clamped += outside
+                for i in range(len(z)):
+                    if (z[i] < low) | (z[i] > high):
+                        inside = low if z[i] < low else high
+                        for k in range(len(values)):
+                            unclamped[k, start + i] += coefficients[k, j] * (z[i] - inside)
+                        z[i] = inside
+            for k in range(len(values)):
+                total, coefficient = values[k, start:stop], coefficients[k, j]
+                for i in range(len(z)):
+                    total[i] += coefficient * z[i]
+        for k in range(len(values) if models.clip else 0):
+            for row in range(start, stop):
+                unclamped[k, row] += values[k, row]
+        start = stop
+    return clamped
 
 
 def clamp_limits(learned: Preprocessing) -> tuple[Floats, Floats]:
@@ -79,22 +119,3 @@ def clamp_limits(learned: Preprocessing) -> tuple[Floats, Floats]:
     return np.where(unseen, -np.inf, learned.low - learned.fill), np.where(
         unseen, np.inf, learned.high - learned.fill
     )
-
-
-def less_fill(values: Floats, fill: Floats) -> Floats:
-    """Overwrites `values` (..., p, rows) with their distance from `fill` (..., p), which is 0 in a gap."""
-    values -= fill[..., None]
-    # Clearing the bits is several times faster than a masked write.
-    bits = values.view(np.int64)
-    bits *= values == values
-    return values
-
-
-def _pieces(bounds: Integers, most_rows: int) -> tuple[Integers, Integers, Integers]:
-    """The window, first row and length of near-equal pieces of each window's rows."""
-    rows = np.diff(bounds)
-    counts = -(-rows // most_rows)
-    window = np.repeat(np.arange(len(rows)), counts)
-    place = np.arange(len(window)) - (np.cumsum(counts) - counts)[window]
-    first, stop = (rows[window] * (place + step) // counts[window] for step in (0, 1))
-    return window, bounds[window] + first, stop - first

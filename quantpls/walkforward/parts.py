@@ -35,7 +35,7 @@ def tile_sums(rows: TrainingRows, numbers: list[int], pool: Workers) -> Iterator
                 rows,
                 signals=store,
                 panel_rows=panel_rows - first,
-                labels=rows.labels[:, inside],
+                labels=rows.labels[:, inside].copy(),
                 weights=None if rows.weights is None else rows.weights[inside],
                 bounds=cuts[own[0] : own[-1] + 2] - inside.start,
                 kept_tiles=None,

@@ -9,7 +9,7 @@ from quantpls.errors import QuantplsError
 from quantpls.models.training import Preprocessing
 from quantpls.progress import report_progress
 from quantpls.settings.model import Model
-from quantpls.walkforward.forecast import clamp_limits, less_fill
+from quantpls.walkforward.forecast import clamp_limits
 from quantpls.walkforward.plan import Plan, inner_folds
 from quantpls.walkforward.rows import TrainingRows
 
@@ -24,7 +24,8 @@ def regressor_forecasts(
     low, high = clamp_limits(learned)
 
     def prepared(panel_rows: Integers, window: int) -> Floats:
-        z = less_fill(rows.signals.read(panel_rows), learned.fill[window]).T
+        z = rows.signals.read(panel_rows).T - learned.fill[window]
+        z[np.isnan(z)] = 0
         z = np.clip(z, low[window], high[window]) if model.clip else z
         return (z - learned.offset[window]) * learned.multiplier[window]
 

@@ -102,9 +102,8 @@ class TrainingRows:
     def _tile(self, number: int) -> Moments:
         if self.kept_tiles is not None and number in self.kept_tiles:
             return self.kept_tiles[number]
-        rows = slice(*self.tile_bounds[number : number + 2])
-        weights = None if self.weights is None else self.weights[rows]
-        tile = Moments.of(self.signals.read(self.panel_rows[rows]), self.labels[:, rows], weights)
+        rows = np.arange(*self.tile_bounds[number : number + 2])[None]
+        tile = self._sample(rows, np.ones(rows.shape)).moments()
         if self.kept_tiles is not None:
             self.kept_tiles[number] = tile
         return tile
@@ -116,21 +115,23 @@ class TrainingRows:
         head = np.where(last > first, cuts[first], stop) - start
         return Spans(start, stop, first, last, head, stop - start - (cuts[last] - cuts[first]))
 
-    def sample(self, spans: Spans, core: Moments | None) -> Sample:
-        """The sample of spans that have equally many padded rows."""
+    def loose(self, spans: Spans) -> Sample:
+        """The loose rows of spans that have equally many, when padded."""
         place = np.arange(spans.padded[0])
         start, stop, head, loose = (
             each[:, None] for each in (spans.start, spans.stop, spans.head, spans.loose)
         )
         real = place < loose
         rows = np.where(real, np.where(place < head, start, stop - loose) + place, start)
-        weights = real.astype(float) if self.weights is None else real * self.weights[rows]
-        if rows.size and self._by_row is not None:
-            # With the rows outermost in memory, NumPy works on the whole batch in each inner loop.
-            signals = self._by_row.take(rows.T, axis=0).transpose(1, 2, 0)
-        else:
-            signals = self.signals.read(self.panel_rows[rows]).swapaxes(0, 1)
-        return Sample(signals, self.labels.take(rows, axis=1).swapaxes(0, 1), weights, core)
+        return self._sample(rows, real.astype(float))
+
+    def _sample(self, rows: Integers, real: Floats) -> Sample:
+        weights = real if self.weights is None else real * self.weights[rows]
+        if self._by_row is not None:
+            return Sample(self._by_row, self.labels, rows, weights)
+        signals = np.ascontiguousarray(self.signals.read(self.panel_rows[rows.ravel()]).T)
+        places = np.arange(rows.size).reshape(rows.shape)
+        return Sample(signals, self.labels.take(rows.ravel(), axis=1), places, weights)
 
     @cached_property
     def _by_row(self) -> Floats | None:

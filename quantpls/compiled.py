@@ -1,0 +1,35 @@
+"""Compiles inner loops with Numba, on first use, and keeps the machine code for later runs.
+
+A compiled function fills arrays that it is given. They are all C-contiguous and writable, as any other
+layout would be compiled anew. Numba notices changes only in a function's own file: after editing this one,
+delete the `__pycache__` folders.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function, reorder: bool = False) -> Function:
+    """Other threads run meanwhile, and dividing by zero gives infinity or NaN, as in NumPy."""
+    dispatcher = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        fastmath={"reassoc", "contract"} if reorder else False,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )
+    # With no folder to write to, each process compiles for itself.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+def reordered(function: Function) -> Function:
+    """As `compiled`, but free to add in any order. Not for code that subtracts nearly equal values."""
+    return compiled(function, reorder=True)
