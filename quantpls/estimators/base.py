@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from quantpls.arrays import Floats, divide
 from quantpls.errors import QuantplsError
-from quantpls.estimators.rows import Rows, spread
+from quantpls.estimators.rows import Rows
 from quantpls.models.components import Components, importance
 from quantpls.models.sample import Sample
 from quantpls.models.training import Preprocessing, Training, standardise
@@ -102,7 +102,9 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return Rows(np.require(X, requirements="CW"), y, sample_weight)
 
     def _standardise(self, sample: Sample) -> tuple[Preprocessing, Training]:
-        learned, training = standardise(sample, bool(self.scale), scale_labels=self.scale != "x")
+        learned, training = standardise(
+            sample, bool(self.scale), scale_labels=self.scale != "x", directions=self.n_components
+        )
         if np.isinf(learned.high).any() or np.isinf(learned.low).any():
             raise QuantplsError("X holds infinity. Replace it, or make it NaN to have it imputed.")
         return learned, training
@@ -130,8 +132,10 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.explained_variance_ = explained * (correction * unit) ** 2
         self.explained_variance_ratio_ = divide(explained, training.total_variance[0])
         self.y_explained_variance_ratio_ = divide(found.explained[0], training.label_variances)
-        self._x_range = (learned.high - learned.low)[0]
-        self.x_scores_ = self._project(rows.x, self.x_rotations_ * self._x_multiplier[:, None])
+        if training.rows is not None and rows.weights is None and len(usable) == len(rows):
+            self.x_scores_ = (self.x_rotations_.T * (np.sqrt(total) * unit) @ training.rows[0]).T
+        else:
+            self.x_scores_ = self._project(rows.x, self.x_rotations_ * self._x_multiplier[:, None])
         self._describe_y(found, training, learned)
         self._y = rows.y.copy()
         return self
@@ -148,7 +152,8 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def _project(self, x: Floats, directions: Floats) -> Floats:
         """Imputed and centred rows times `directions` (p, k)."""
-        return project(x, self.x_mean_, self._x_range, directions)
+        rows = Rows(np.require(x, requirements="CW"), np.empty((len(x), 0)), None)
+        return rows.projected([np.arange(len(x))], self.x_mean_[None], directions[None])
 
 
 class ImportanceMixin:
@@ -165,23 +170,3 @@ class ImportanceMixin:
         """(k, p): the same for 1, 2, ... k components."""
         explained = self.y_explained_variance_ratio_.sum(axis=1)
         return importance(self.x_weights_.T, np.tril(np.broadcast_to(explained, (len(explained),) * 2)))
-
-
-def project(x: Floats, mean: Floats, x_range: Floats, directions: Floats) -> Floats:
-    """Imputed and centred rows times `directions`, without a copy of all of x."""
-    # Centring after the product loses about one digit at most, where means are within ten ranges of zero.
-    if (np.abs(mean) <= 10 * x_range).all() and not np.isnan((whole := x @ directions)[:, 0]).any():
-        whole -= mean @ directions
-        return whole
-
-    def part(rows: slice) -> Floats:
-        centred = x[rows] - mean
-        projected = centred @ directions
-        # A gap shows in the product, which is much smaller than the rows.
-        return (
-            np.nan_to_num(centred, copy=False) @ directions if np.isnan(projected[:, 0]).any() else projected
-        )
-
-    size = max(1, (1 << 16) // x.shape[1])
-    parts = [slice(first, first + size) for first in range(0, len(x), size)]
-    return np.concatenate(list(spread(part, parts, x.size)))

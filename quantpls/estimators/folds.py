@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from quantpls.arrays import CACHE_CELLS, Floats, Integers
-from quantpls.estimators.base import project
 from quantpls.estimators.regression import ComponentRegressor
 from quantpls.estimators.rows import Rows, spread
 from quantpls.models.moments import Moments
@@ -44,18 +43,7 @@ def held_out_predictions(
         count, components, responses, _ = path.shape
         flat, means = path.reshape(count, -1, signals).mT, learned.fill + learned.offset
         sizes = [len(fold.held_out) for fold in own]
-        if max(sizes) <= 1:
-            held_out = np.concatenate([fold.held_out for fold in own])
-            centred = np.nan_to_num(rows.x[held_out] - means[: len(held_out)])
-            above_mean = np.vecmat(centred, flat[: len(held_out)])
-        else:
-            above_mean = np.concatenate(
-                [
-                    project(rows.x[_run(fold.held_out)], *fit)
-                    for fold, *fit in zip(own, means, learned.high - learned.low, flat, strict=True)
-                    if fold.held_out.size
-                ]
-            )
+        above_mean = rows.projected([fold.held_out for fold in own], means, flat)
         predicted = np.empty((1 + components, len(above_mean), responses))
         predicted[0] = learned.label_mean.repeat(sizes, axis=0)
         np.add(above_mean.reshape(-1, components, responses).swapaxes(0, 1), predicted[0], out=predicted[1:])
@@ -67,11 +55,6 @@ def held_out_predictions(
     cells = len(folds) * signals * min(signals, len(rows))
     predicted, errors = zip(*spread(predict, batches, cells), strict=True)
     return np.concatenate(predicted, axis=1), errors[-1]
-
-
-def _run(rows: Integers) -> Integers | slice:
-    """A slice where that selects the same rows, as it needs no copy."""
-    return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
 
 
 def _from_rows(rows: Rows, folds: Sequence[Fold]) -> Iterator[Batch]:

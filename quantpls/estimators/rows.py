@@ -46,7 +46,7 @@ class Rows:
 
     def usable(self) -> Integers:
         """The rows with every response and some weight."""
-        usable = ~np.isnan(self.y).any(axis=1)
+        usable = ~np.isnan(self._labels).any(axis=0)
         rows = np.flatnonzero(usable if self.weights is None else usable & (self.weights > 0))
         if not rows.size:
             raise QuantplsError("No row can be fitted: each has a NaN in y, or a sample weight of zero.")
@@ -76,10 +76,7 @@ class Rows:
 
     def loose(self, row_sets: Sequence[Integers], cores: Sequence[Moments] = ()) -> Sample:
         """A batch with a sample for each set of rows, added to its own core, or to the only one."""
-        rows = np.empty((len(row_sets), max(map(len, row_sets))), int)
-        weights = np.zeros(rows.shape)
-        for at, own in enumerate(row_sets):
-            rows[at, : len(own)], rows[at, len(own) :], weights[at, : len(own)] = own, own[:1], 1
+        rows, weights = _padded(row_sets)
         if self.weights is not None:
             weights *= self.weights[rows]
         if not cores:
@@ -88,6 +85,33 @@ class Rows:
             self.x, self._labels, rows, weights, Moments.stack(cores), np.arange(len(rows)) % len(cores)
         )
 
+    def projected(self, row_sets: Sequence[Integers], means: Floats, directions: Floats) -> Floats:
+        """Each set's rows, imputed and centred by its `means` (p,), times its `directions` (p, k)."""
+        signals, directions = self.x.shape[1], np.ascontiguousarray(directions)
+        rows, real = _padded(row_sets)
+        projected = np.empty((*rows.shape, directions.shape[-1]))
+
+        def project(piece: slice) -> None:
+            own = rows[:, piece].copy()
+            sample = Sample(self.x, np.empty((0, 0)), own, np.ones(own.shape))
+            np.matmul(sample.loose_rows(means, means[:, :0])[0], directions, out=projected[:, piece])
+
+        size = max(16, CACHE_CELLS // (2 * len(rows) * signals))
+        pieces = [slice(first, first + size) for first in range(0, rows.shape[1], size)]
+        list(spread(project, pieces, rows.size * signals))
+        return projected[0] if len(rows) == 1 else projected[real > 0]
+
     @cached_property
     def _labels(self) -> Floats:
         return self.y.T.copy()
+
+
+def _padded(row_sets: Sequence[Integers]) -> tuple[Integers, Floats]:
+    """The sets at one length, and 1 where a row is not padding."""
+    lengths = [len(own) for own in row_sets]
+    if min(lengths) == max(lengths):
+        return np.array(row_sets), np.ones((len(lengths), lengths[0]))
+    real = np.arange(max(lengths)) < np.array(lengths)[:, None]
+    rows = np.array([own[0] if len(own) else 0 for own in row_sets]).repeat(max(lengths)).reshape(real.shape)
+    rows[real] = np.concatenate(row_sets)
+    return rows, real.astype(float)

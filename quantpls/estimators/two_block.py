@@ -8,7 +8,6 @@ from quantpls.arrays import Floats, divide
 from quantpls.estimators.base import ComponentEstimator, ImportanceMixin
 from quantpls.estimators.rows import Rows
 from quantpls.models.components import (
-    COVARIANCE_TOLERANCE,
     Components,
     extract,
     greatest_covariance,
@@ -74,9 +73,7 @@ class PLSSVD(_TwoBlock):
 
     def _components(self, training: Training, rows: Rows, learned: Preprocessing) -> Components:
         _, sizes, directions = np.linalg.svd(training.xy[0], full_matrices=False)
-        real = directions[sizes > COVARIANCE_TOLERANCE * np.sqrt(training.total_variance.item())][
-            : self.n_components
-        ]
+        real = directions[sizes**2 > training.least_square_covariance.item()][: self.n_components]
         w = np.zeros((self.n_components, directions.shape[1]))
         w[: len(real)] = with_fixed_sign(real)
         covariances, with_y = training.times(w[None])[0], w @ training.xy[0].T

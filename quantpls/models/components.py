@@ -9,11 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from quantpls.arrays import Floats, divide
-from quantpls.compiled import reordered
+from quantpls.compiled import compiled, reordered
 from quantpls.models.training import RANK_TOLERANCE, Training
 
-# Covariance below this share of its upper bound is rounding error.
-COVARIANCE_TOLERANCE = 1e-14
 _TINY = np.finfo(float).tiny
 
 
@@ -114,7 +112,19 @@ def unit(vectors: Floats) -> Floats:
 
 def with_fixed_sign(vectors: Floats) -> Floats:
     """Turned so that the entry of largest size is positive, where the sign is otherwise arbitrary."""
-    return vectors * np.sign(np.take_along_axis(vectors, np.abs(vectors).argmax(axis=-1)[..., None], axis=-1))
+    turned = vectors.copy()
+    _fix_signs(turned.reshape(-1, vectors.shape[-1]))
+    return turned
+
+
+@compiled
+def _fix_signs(vectors: Floats) -> None:
+    for at in range(len(vectors)):
+        vector, largest = vectors[at], 0.0
+        for j in range(len(vector)):
+            largest = vector[j] if abs(vector[j]) > abs(largest) else largest
+        for j in range(len(vector) if largest < 0 else 0):
+            vector[j] = -vector[j]
 
 
 def greatest_covariance(training: Training, xy: Floats) -> Floats:
@@ -122,9 +132,8 @@ def greatest_covariance(training: Training, xy: Floats) -> Floats:
     if training.joint and xy.shape[1] > 1:
         label_weights = np.linalg.eigh(xy @ xy.mT).eigenvectors[:, None, :, -1]
         xy = with_fixed_sign(label_weights @ xy)
-    # No standardised label has a variance above 1, so the signals' variance bounds the covariance.
-    left = np.vecdot(xy, xy) > COVARIANCE_TOLERANCE**2 * training.total_variance
-    return xy if left.all() else xy * left[..., None]
+    spent = np.vecdot(xy, xy) <= training.least_square_covariance
+    return xy * ~spent[..., None] if np.count_nonzero(spent) else xy
 
 
 def importance(weights: Floats, explained: Floats) -> Floats:

@@ -78,9 +78,7 @@ class Sample(NamedTuple):
             indicators = yz[:, :1].copy(), sums[:, :1, None].copy(), sums[..., None].copy()
         else:
             each = [
-                indicator_products(
-                    z[b], y[b], np.isnan(self.signals[rows]).T.copy(), 2 * weight[b] < sums[b, 0]
-                )
+                indicator_products(self.signals, rows, z[b], y[b], 2 * weight[b] < sums[b, 0])
                 for b, rows in enumerate(self.rows)
             ]
             indicators = (np.array(field, order="C") for field in zip(*each, strict=True))

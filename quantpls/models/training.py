@@ -13,14 +13,18 @@ from quantpls.models.sample import Sample
 
 # A direction with less than this share of the signals' total variance is beyond the rank.
 RANK_TOLERANCE = 1e-10
+# Covariance below this share of its upper bound is rounding error.
+COVARIANCE_TOLERANCE = 1e-14
+# Two passes over the rows, for one direction, take as long as the covariances of this many signals.
+SIGNALS_PER_DIRECTION = 8
 
 
 @dataclass(frozen=True)
 class Training:
     """B regressions of q labels on p signals, all imputed, centred and scaled.
 
-    The signals' covariance is given either as a matrix, or, with more signals than rows, by `rows` such
-    that it is `rows @ rows.mT`. A constant signal is all zeros.
+    The signals' covariance is given either as a matrix, or by `rows` such that it is `rows @ rows.mT`.
+    A constant signal is all zeros.
     """
 
     xy: Floats
@@ -39,6 +43,11 @@ class Training:
         """(B, 1)."""
         return (self.before_controls or self).variances.sum(axis=-1, keepdims=True)
 
+    @cached_property
+    def least_square_covariance(self) -> Floats:
+        """(B, 1). No standardised label has a variance above 1, so that of the signals is the bound."""
+        return COVARIANCE_TOLERANCE**2 * self.total_variance
+
     def times(self, directions: Floats) -> Floats:
         """The covariance of each signal with the scores along `directions` (B, k, p)."""
         if self.rows is None:
@@ -51,6 +60,8 @@ class Training:
         if self.rows is None:
             assert self.covariance is not None
             variances, axes = leading_eigenpairs(self.covariance, count)
+        elif self.rows.shape[1] <= self.rows.shape[2]:
+            variances, axes = leading_eigenpairs(self.rows @ self.rows.mT, count)
         else:
             variances, scores = leading_eigenpairs(self.rows.mT @ self.rows, count)
             axes = (scores @ self.rows.mT) * divide(np.ones(1), np.sqrt(np.abs(variances)))[..., None]
@@ -83,15 +94,23 @@ def unless_negligible(offset: Floats, low: Floats, high: Floats) -> Floats:
 
 
 def standardise(
-    sample: Sample, scale: bool, fill: Floats | None = None, joint: bool = True, scale_labels: bool = True
+    sample: Sample,
+    scale: bool,
+    fill: Floats | None = None,
+    joint: bool = True,
+    scale_labels: bool = True,
+    directions: int | None = None,
 ) -> tuple[Preprocessing, Training]:
     """Learns the preprocessing from `sample`. Gaps take `fill` (B, p), by default the observed means.
 
     Variances are over the total weight, with no correction of degrees of freedom: no forecast depends on it.
+    Give the number of `directions` to be tried, if known: a few are cheaper from the rows themselves.
     """
     low, high, mean, _, label_mean, _ = sample.describe()
     fill = mean if fill is None else fill
-    if is_wide := sample.cores is None and sample.rows.shape[1] < fill.shape[1]:
+    signals = fill.shape[1]
+    are_few = directions is not None and directions * SIGNALS_PER_DIRECTION <= signals
+    if keeps_rows := sample.cores is None and (sample.rows.shape[1] < signals or are_few):
         matrix, y = sample.loose_rows(fill, label_mean)
         yz, sums, squares = y @ matrix, np.matvec(y, y[:, 0]), np.vecdot(y, y)
         variances, ones = np.einsum("bnp,bnp->bp", matrix, matrix), y[:, 0].copy()
@@ -102,11 +121,11 @@ def standardise(
     label_scale, label_variances = np.empty((2, *label_mean.shape))
     learned = Preprocessing(fill, offset, multiplier, low, high, label_mean, label_scale)
     xy = np.empty(yz[:, 1:].shape)
-    _standardise_signals(learned, yz, sums, variances, matrix, ones, scale, is_wide)
+    _standardise_signals(learned, yz, sums, variances, matrix, ones, scale, keeps_rows)
     _standardise_labels(
         learned, yz, sums, squares, label_variances, xy, (scale and scale_labels) or not joint
     )
-    covariance, rows = (None, matrix.mT) if is_wide else (matrix, None)
+    covariance, rows = (None, matrix.mT) if keeps_rows else (matrix, None)
     return learned, Training(xy, label_variances, variances, covariance, rows, joint)
 
 
@@ -119,7 +138,7 @@ def _standardise_signals(
     matrix: Floats,
     ones: Floats,
     scale: bool,
-    is_wide: bool,
+    keeps_rows: bool,
 ) -> None:
     """`variances` come as sums of squares. `matrix` is Z or ZᵀZ, and `ones` the same with 1 in place of Z."""
     for b in range(len(matrix)):
@@ -133,7 +152,7 @@ def _standardise_signals(
             multiplier[j] = (1 / np.sqrt(variance) if scale else 1.0) if varies else 0.0
             variances[b, j] = variance * multiplier[j] * multiplier[j] if varies else 0.0
         for i in range(matrix.shape[1]):
-            factor, one = np.sqrt(share) if is_wide else share * multiplier[i], ones[b, i]
+            factor, one = np.sqrt(share) if keeps_rows else share * multiplier[i], ones[b, i]
             for j in range(len(offset)):
                 entry = (matrix[b, i, j] - one * offset[j]) * factor * multiplier[j]
                 matrix[b, i, j] = entry if abs(entry) < np.inf else 0.0

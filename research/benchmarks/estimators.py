@@ -3,6 +3,7 @@
 import contextlib
 import io
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 
@@ -12,15 +13,21 @@ from ikpls.numpy import PLS
 from joblib.externals.loky import get_reusable_executor
 
 import quantpls as qp
-from research.benchmarks.timing import seconds
+from research.benchmarks.timing import in_turns, seconds
 
 COMPONENTS = 10
 
 
+def beside_the_fastest(ours: Callable[[], object], peers: list[Callable[[], object]]) -> tuple[float, float]:
+    ours()
+    taken = [seconds(peer, 3) for peer in peers]
+    return in_turns(ours, peers[np.argmin(taken)], max(5, int(1 / min(taken))))
+
+
 def measure(n: int, p: int, q: int) -> dict[str, object]:
     x, y, _ = qp.simulate_linear(n, p, q, noise=1, seed=0)
-    fit = min(seconds(partial(PLS(algorithm).fit, x, y, COMPONENTS)) for algorithm in (1, 2))
-    ours = seconds(lambda: qp.PLS(COMPONENTS).fit(x, y))
+    peers = [partial(PLS(algorithm).fit, x, y, COMPONENTS) for algorithm in (1, 2)]
+    ours, fit = beside_the_fastest(lambda: qp.PLS(COMPONENTS).fit(x, y), peers)
     row: dict[str, object] = {
         "rows × signals": f"{n:,} × {p}",
         "responses": q,
@@ -47,8 +54,7 @@ def measure(n: int, p: int, q: int) -> dict[str, object]:
 
         assess = partial(qp.assess, qp.PLS(COMPONENTS), x, y, folds)
         np.testing.assert_allclose(assess().press_by_response[1:], peer(2, 1), rtol=1e-6)
-        theirs = min(seconds(partial(peer, *way), 3) for way in product((1, 2), (1, -1)))
-        ours = seconds(assess)
+        ours, theirs = beside_the_fastest(assess, [partial(peer, *way) for way in product((1, 2), (1, -1))])
         row |= {f"{name} (ms)": f"{1e3 * ours:,.1f}", f"ikpls / {name}": f"{theirs / ours:.1f}×"}
     return row
 
