@@ -28,7 +28,7 @@ def leading_eigenpairs(matrices: Floats, count: int) -> tuple[Floats, Floats]:
     diagonal, beside = np.zeros((2, batch, size))
     _tridiagonalise(reflectors, diagonal, beside, np.empty((4, size)))
     (values, residuals), vectors = np.empty((2, batch, count)), np.empty((batch, count, size))
-    _bisect(diagonal, beside, values, np.empty((2, size, SIDE_BY_SIDE)), np.empty((3, SIDE_BY_SIDE)))
+    _bisect(diagonal, beside, values, np.empty((2, size, SIDE_BY_SIDE)), np.empty((4, SIDE_BY_SIDE)))
     _tridiagonal_vectors(diagonal, beside, values, vectors, residuals, np.empty((2, size, count)))
     _reflect(reflectors, vectors)
     gaps = -np.diff(values, append=0.0)
@@ -94,11 +94,11 @@ def _tridiagonalise(matrices: Floats, diagonal: Floats, beside: Floats, scratch:
 def _bisect(diagonal: Floats, beside: Floats, values: Floats, copies: Floats, scratch: Floats) -> None:
     """Eigenvalues in [0, 1], bit by bit: T − xI has a positive pivot for each eigenvalue above x."""
     size, count = diagonal.shape[1], values.shape[1]
-    found, pivot, above = scratch[0], scratch[1], scratch[2]
+    found, pivot, above, rank = scratch[0], scratch[1], scratch[2], scratch[3]
     for first in range(0, values.size, SIDE_BY_SIDE):
         lanes = min(SIDE_BY_SIDE, values.size - first)
         for lane in range(lanes):
-            b, found[lane] = (first + lane) // count, 0.0
+            b, rank[lane], found[lane] = (first + lane) // count, (first + lane) % count, 0.0
             for i in range(size):
                 copies[0, i, lane], copies[1, i, lane] = diagonal[b, i], beside[b, i] * beside[b, i] + _TINY
         step = 1.0
@@ -112,10 +112,8 @@ def _bisect(diagonal: Floats, beside: Floats, values: Floats, copies: Floats, sc
                         copies[0, i, lane] - (found[lane] + step) - copies[1, i, lane] / pivot[lane]
                     )
                     above[lane] += 1.0 if own >= 0 else 0.0
-            rank = first % count
             for lane in range(lanes):
-                found[lane] += step if above[lane] > rank else 0.0
-                rank = rank + 1 if rank + 1 < count else 0
+                found[lane] += step if above[lane] > rank[lane] else 0.0
         for lane in range(lanes):
             values[(first + lane) // count, (first + lane) % count] = found[lane]
 

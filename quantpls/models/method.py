@@ -20,6 +20,8 @@ class Method:
     """The name of what is tuned."""
     values: Sequence[float] = (0,)
     """Its candidates, the simplest model first. Those of `ncomp` come from the settings."""
+    ignores_labels: bool = False
+    """Whether its components are the same whatever the labels."""
 
     def candidates(self, model: Model, signals: int) -> Sequence[float]:
         return range(1, model.components(signals) + 1) if self.parameter == "ncomp" else self.values

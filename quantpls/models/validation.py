@@ -1,11 +1,20 @@
 """The errors of many linear models on held-out rows, from the rows' sums where that is cheaper."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from quantpls.arrays import Floats
 from quantpls.models.sample import Sample
+
+
+class Candidates(NamedTuple):
+    """A method's linear models in B fits, in the signals' own units."""
+
+    slopes: Floats  # (B, candidates, q, r)
+    basis: Floats | None
+    """(B, r, p): the directions that the slopes apply to. None for the signals themselves."""
 
 
 class HeldOut(NamedTuple):
@@ -22,25 +31,31 @@ class HeldOut(NamedTuple):
 
 
 def held_out(
-    sample: Sample, coefficients: Floats, fill: Floats, offset: Floats, label_mean: Floats
-) -> HeldOut:
-    """For `coefficients` (B, candidates, q, p) in own units, and the preprocessing that they came with."""
-    batch, candidates, labels, signals = coefficients.shape
-    models, loose = candidates * labels, sample.weights.shape[1]
-    flat = coefficients.reshape(batch, models, signals)
-    if sample.cores is None and loose * models < signals * (loose + models):
+    sample: Sample, methods: Sequence[Candidates], fill: Floats, offset: Floats, label_mean: Floats
+) -> Iterator[HeldOut]:
+    """The sums of each method, given the preprocessing that its models came with."""
+    loose, signals = sample.rows.shape[1], fill.shape[1]
+    models = sum(each.slopes[0, :, :, 0].size for each in methods)
+    if by_row := sample.cores is None and loose * models < signals * (loose + models):
         z, y = sample.loose_rows(fill, label_mean)
-        u = (flat @ z.mT).reshape(batch, candidates, labels, loose)
-        uu, ue = np.vecdot(u, u), np.vecdot(u, y[:, None, 1:])
-        z_sums, sums, squares = np.vecmat(y[:, 0], z), np.matvec(y, y[:, 0]), np.vecdot(y, y)
+        sums, squares = np.matvec(y, y[:, 0]), np.vecdot(y, y)
+        if offset.any():
+            z -= y[:, :1].mT * offset[:, None]
     else:
-        zz, yz, sums, squares = sample.products(fill, label_mean)[4:8]
-        uu = np.einsum("bmp,bmp->bm", flat @ zz, flat).reshape(batch, candidates, labels)
-        ue, z_sums = np.matvec(coefficients.swapaxes(1, 2), yz[:, 1:]).mT, yz[:, 0]
-    weight = sums[:, None, :1]
-    if offset.any():
-        # The sums are about `fill`, and the model is centred on `fill` + `offset`.
-        level, u_sum = (np.matvec(flat, each).reshape(uu.shape) for each in (offset, z_sums))
-        uu += level * (level * weight - 2 * u_sum)
-        ue = ue - level * sums[:, None, 1:]
-    return HeldOut(uu, ue, squares[:, None, 1:], weight)
+        z, yz, sums, squares = sample.products(fill, label_mean)[4:8]
+        if offset.any():
+            # The sums are about `fill`, and the models are centred on `fill` + `offset`.
+            z -= offset[..., None] * yz[:, :1]
+            yz -= sums[..., None] * offset[:, None]
+            z -= yz[:, :1].mT * offset[:, None]
+    for slopes, basis in methods:
+        flat = slopes.reshape(len(slopes), -1, slopes.shape[-1])
+        along = z if basis is None else z @ basis.mT
+        if by_row:
+            u = (along @ flat.mT).reshape(len(z), loose, *slopes.shape[1:3])
+            uu, ue = np.einsum("bnkq,bnkq->bkq", u, u), np.einsum("bnkq,bnq->bkq", u, y[:, 1:].mT.copy())
+        else:
+            zz, with_labels = (z, yz[:, 1:]) if basis is None else (basis @ along, yz[:, 1:] @ basis.mT)
+            uu = np.einsum("bmp,bmp->bm", flat @ zz, flat).reshape(slopes.shape[:3])
+            ue = np.matvec(slopes.swapaxes(1, 2), with_labels).mT
+        yield HeldOut(uu, ue, squares[:, None, 1:], sums[:, None, :1])

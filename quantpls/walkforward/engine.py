@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from quantpls.arrays import CACHE_CELLS, Floats, Integers, divide
+from quantpls.compiled import compiled
 from quantpls.data.store import make_ready
 from quantpls.models.components import Components
 from quantpls.models.controls import Controlled
@@ -19,6 +20,7 @@ from quantpls.settings.model import Model
 from quantpls.threads import Workers
 from quantpls.walkforward.cores import Cores
 from quantpls.walkforward.fits import Fits, MethodFits
+from quantpls.walkforward.live import LiveCandidates
 from quantpls.walkforward.medians import range_medians
 from quantpls.walkforward.memory import check_memory
 from quantpls.walkforward.parts import tile_sums
@@ -42,14 +44,19 @@ class _Pass:
         self.rows, self.model, self.controls, self.pool = rows, model, controls, pool
         self.fits = _empty_fits(rows, plan, model, len(controls))
         make_ready(rows.signals)
-        per_fit = (self.fits.folds.uu.shape[2], len(rows.labels), rows.signal_count)
-        self.cells_per_fit = int(np.prod(per_fit))
+        labels, signals = len(rows.labels), rows.signal_count
+        self.cells_per_fit = sum(own.count for own in self.fits.methods.values()) * labels * signals
         self.schedule = make_schedule(rows, plan, self.cells_per_fit)
         self.medians = range_medians(rows, self.schedule.fits, pool) if model.impute == "median" else None
         # Fit i is held in slot i modulo this, until its last use.
         self.slots = self.schedule.most_live_fits
-        self.coefficients = np.empty((self.slots, *per_fit))
-        self.unexplained = np.empty((self.slots, *per_fit[:2]))
+        self.live: dict[str, LiveCandidates] = {}
+        self.unexplained: dict[str, Floats] = {}
+        for name, own in self.fits.methods.items():
+            on_basis = own.method.ignores_labels and labels > 1 and not len(controls)
+            self.live[name] = LiveCandidates(self.slots, own.count, labels, signals, on_basis)
+            if model.selection == "q2" and own.method.parameter == "ncomp":
+                self.unexplained[name] = np.empty((self.slots, own.count, labels))
         self.preprocessing = _empty_preprocessing(self.slots, rows)
 
     def run(self) -> Fits:
@@ -68,13 +75,13 @@ class _Pass:
             following = next(sums, None)
             fitted()
             self._start(self._validate, schedule.validations, stage.validations, stage, held)()
-            pieces = 1 + len(stage.windows) * self.fits.folds.uu[0].size // (2 * CACHE_CELLS)
+            self._complete(stage.validations)
+            per_window = self.fits.validation_rows.shape[1] * self.cells_per_fit // self.rows.signal_count
+            pieces = 1 + len(stage.windows) * per_window // (2 * CACHE_CELLS)
             self.pool.each(self._tune, np.array_split(stage.windows, pieces))
             held = following
         report_progress("Fitting", len(schedule.stages), len(schedule.stages))
-        self.fits.validation_rows[schedule.validated_window, schedule.validated_fold] = (
-            schedule.validations.stop - schedule.validations.start
-        )
+        self.fits.validation_rows.flat[schedule.validated_fold] = schedule.validated_rows
         return self.fits
 
     def _start(
@@ -109,16 +116,15 @@ class _Pass:
         windows = np.flatnonzero(batch[places] == self.schedule.window_fit)
         places = places[windows]
 
-        for fits in self.fits.methods.values():
+        for name, fits in self.fits.methods.items():
             found = fits.method.fit(training, self.model)
-            path = found.coefficients if isinstance(found, Components) else found
-            path = controlled.coefficients(path) if controlled else path
-            self.coefficients[slots, fits.candidates] = preprocessing.in_own_units(path)
+            self.live[name].put(slots, found, controlled, preprocessing)
             if not isinstance(found, Components):
                 continue
             explained = found.explained
-            left = training.label_variances[:, None] - explained.cumsum(axis=1) + explained
-            self.unexplained[slots, fits.candidates] = left * preprocessing.label_scale[:, None] ** 2
+            if name in self.unexplained:
+                left = training.label_variances[:, None] - explained.cumsum(axis=1) + explained
+                self.unexplained[name][slots] = left * preprocessing.label_scale[:, None] ** 2
             if fits.components:
                 weights, loadings, correlations = fits.components
                 for into, values in (
@@ -133,34 +139,53 @@ class _Pass:
         slots = schedule.validated_fit[batch] % self.slots
         found = held_out(
             sample,
-            self.coefficients[slots],
+            [live.take(slots) for live in self.live.values()],
             learned.fill[slots],
             unless_negligible(learned.offset[slots], learned.low[slots], learned.high[slots]),
             learned.label_mean[slots],
         )
-        for into, sums in zip(self.fits.folds, found, strict=True):
-            into[schedule.validated_window[batch], schedule.validated_fold[batch]] = sums
+        window, fold = np.divmod(schedule.validated_fold[batch], self.fits.validation_rows.shape[1])
+        for fits, own in zip(self.fits.methods.values(), found, strict=True):
+            for into, sums in zip(fits.folds, own, strict=True):
+                into[window, fold] = sums
+
+    def _complete(self, validations: Integers) -> None:
+        """Adds to each validation's sums those of the shorter one that it continues."""
+        schedule = self.schedule
+        later = validations[schedule.continued[validations] >= 0]
+        folds, earlier = schedule.validated_fold[later], schedule.validated_fold[schedule.continued[later]]
+
+        def complete(fits: MethodFits) -> None:
+            for sums in fits.folds:
+                _add_rows(sums.reshape(self.fits.validation_rows.size, -1), folds, earlier)
+
+        if later.size:
+            self.pool.each(complete, self.fits.methods.values())
 
     def _tune(self, windows: Integers) -> None:
         slots = self.schedule.window_fit[windows] % self.slots
         for into, learned in zip(self.fits.preprocessing, self.preprocessing, strict=True):
             into[windows] = learned[slots]
-        uu, ue, ee, weight = (sums[windows] for sums in self.fits.folds)
         label_weights = (
             divide(np.ones(1), self.preprocessing.label_scale[slots] ** 2) if self.rows.joint else None
         )
-        for fits in self.fits.methods.values():
-            own = HeldOut(uu[:, :, fits.candidates], ue[:, :, fits.candidates], ee, weight)
+        for name, fits in self.fits.methods.items():
+            own = HeldOut(*(sums[windows] for sums in fits.folds))
             if fits.method.is_tuned(self.model):
-                unexplained = (
-                    self.unexplained[slots, fits.candidates] if fits.method.parameter == "ncomp" else None
-                )
+                unexplained = self.unexplained[name][slots] if name in self.unexplained else None
                 fits.chosen[windows] = choose(own, self.model, label_weights, unexplained)
             chosen = fits.chosen[windows]
             fits.shrinkage[windows] = shrinkage(own, chosen)
-            fits.coefficients[windows] = self.coefficients[
-                slots[:, None], fits.candidates.start + chosen, np.arange(chosen.shape[1])
-            ]
+            fits.coefficients[windows] = self.live[name].coefficients(slots, chosen)
+
+
+@compiled
+def _add_rows(sums: Floats, rows: Integers, added: Integers) -> None:
+    """In order, so that a row passes on what was added to it."""
+    for at in range(len(rows)):
+        total, earlier = sums[rows[at]], sums[added[at]]
+        for j in range(len(total)):
+            total[j] += earlier[j]
 
 
 def _empty_preprocessing(count: int, rows: TrainingRows) -> Preprocessing:
@@ -175,27 +200,25 @@ def _empty_fits(rows: TrainingRows, plan: Plan, model: Model, controls: int) -> 
     own = {name: load_method(name) for name, regressor in model.named_methods.items() if regressor is None}
     counts = {name: len(method.candidates(model, signals - controls)) for name, method in own.items()}
     check_memory(rows, plan, sum(counts.values()), len(own))
-    methods, total = {}, 0
+    methods = {}
     for name, method in own.items():
         count = counts[name]
         components: tuple[Floats, Floats, Floats] | None = None
         if method.parameter == "ncomp" and rows.joint:
             weights, loadings = np.zeros((2, windows, count, signals))
             components = weights, loadings, np.zeros((windows, count))
+        shapes = (count, labels), (count, labels), (1, labels), (1, 1)
         methods[name] = MethodFits(
             method,
-            candidates=slice(total, total + count),
             chosen=np.full((windows, labels), 0 if method.is_tuned(model) else count - 1),
             coefficients=np.zeros((windows, labels, signals)),
             shrinkage=np.zeros((windows, labels)),
             components=components,
+            folds=HeldOut(*(np.zeros((windows, folds, *shape)) for shape in shapes)),
         )
-        total += count
-    shapes = (total, labels), (total, labels), (1, labels), (1, 1)
     return Fits(
         _empty_preprocessing(windows, rows),
         rows.bounds[plan.stop] - rows.bounds[plan.start],
         methods,
-        HeldOut(*(np.zeros((windows, folds, *shape)) for shape in shapes)),
         np.zeros((windows, folds), int),
     )

@@ -11,13 +11,18 @@ from quantpls.models.validation import HeldOut
 @dataclass(frozen=True)
 class MethodFits:
     method: Method
-    candidates: slice
-    """Where its candidates stand among those of all methods."""
-    chosen: Integers  # (W, q): a position among its own candidates
+    chosen: Integers  # (W, q): a position among its candidates
     coefficients: Floats  # (W, q, p), in the signals' own units
     shrinkage: Floats  # (W, q)
     components: tuple[Floats, Floats, Floats] | None
     """Weights and loadings (W, k, p), and each component's summed squared label correlations (W, k)."""
+    folds: HeldOut
+    """Arrays that start with (W, folds); zeros for a fold that is left out."""
+
+    @property
+    def count(self) -> int:
+        """Of its candidates."""
+        return self.folds.uu.shape[2]
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,4 @@ class Fits:
     """Its `label_mean` is NaN for a window with no training row."""
     training_rows: Integers  # (W,)
     methods: dict[str, MethodFits]
-    folds: HeldOut
-    """Arrays that start with (W, folds); zeros for a fold that is left out."""
     validation_rows: Integers  # (W, folds)

@@ -21,7 +21,7 @@ from quantpls.models.sample import Sample
 from quantpls.threads import Workers
 
 LEAST_TILE_ROWS = 40
-# Loose rows are padded to a multiple of this, so that many ranges share a batch.
+# Loose rows are padded to a multiple of this, or to 2, so that many ranges share a batch.
 PADDING = 16
 
 
@@ -45,7 +45,8 @@ class Spans(NamedTuple):
 
     @property
     def padded(self) -> Integers:
-        return -(-self.loose // PADDING) * PADDING
+        step = np.where(self.loose > 2, PADDING, 2)
+        return -(-self.loose // step) * step
 
 
 @dataclass(frozen=True)

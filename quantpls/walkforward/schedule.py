@@ -32,9 +32,13 @@ class Schedule:
 
     fits: Spans
     validations: Spans
+    """Where one continues a shorter validation of the same fit, only the further rows."""
+    continued: Integers
+    """That shorter validation; −1 where there is none."""
     validated_fit: Integers
-    validated_window: Integers
     validated_fold: Integers
+    """As window × folds + fold."""
+    validated_rows: Integers
     window_fit: Integers
     """The fit of each window; −1 where it has no training row."""
     stages: list[Stage]
@@ -62,7 +66,9 @@ def make_schedule(rows: TrainingRows, plan: Plan, cells_per_fit: int) -> Schedul
     ranges = np.concatenate([fold_stop[window, fold] << 32 | start[window], (stop << 32 | start)[trained]])
     distinct, fit_of = np.unique(ranges, return_inverse=True)
     fits = rows.spans(distinct & 0xFFFFFFFF, distinct >> 32)
-    validations = rows.spans(first[window, fold], last[window, fold])
+    begin, end = first[window, fold], last[window, fold]
+    continued = _continued(fit_of[: len(window)] << 32 | begin)
+    validations = rows.spans(np.where(continued < 0, begin, end[continued]), end)
     window_fit = np.full(len(plan), -1)
     window_fit[trained] = fit_of[len(window) :]
 
@@ -90,7 +96,17 @@ def make_schedule(rows: TrainingRows, plan: Plan, cells_per_fit: int) -> Schedul
         stages.append(
             Stage(own_fits, own_validations, own_windows, [divmod(key, 1 << 32) for key in keys if key])
         )
-    return Schedule(fits, validations, fit_of[: len(window)], window, fold, window_fit, stages)
+    place = window * first.shape[1] + fold
+    return Schedule(
+        fits, validations, continued, fit_of[: len(window)], place, end - begin, window_fit, stages
+    )
+
+
+def _continued(keys: Integers) -> Integers:
+    """The last earlier position with the same key, or −1."""
+    order, earlier = np.argsort(keys, kind="stable"), np.full(len(keys), -1)
+    earlier[order[1:]] = np.where(np.diff(keys[order]) == 0, order[:-1], -1)
+    return earlier
 
 
 def run_keys(spans: Spans) -> Integers:

@@ -87,11 +87,10 @@ def _by_model(parts: Mapping[str, pl.DataFrame], schema: Mapping[str, Any]) -> p
 
 def _tuning(panel: Panel, walk: Walk) -> pl.DataFrame:
     fits = walk.fits
-    mse = divide(fits.folds.squared_error, fits.folds.weight)
     parts = {}
     for name, own in fits.methods.items():
         if own.method.parameter and own.method.is_tuned(walk.model):
-            errors = mse[:, :, own.candidates]
+            errors = divide(own.folds.squared_error, own.folds.weight)
             where = np.nonzero(np.broadcast_to(fits.validation_rows[:, :, None, None], errors.shape))
             window, fold, candidate, response = where
             value = (
@@ -159,7 +158,7 @@ def _summary(panel: Panel, walk: Walk) -> dict[str, Any]:
     reasons |= {"pending": pending, "no_label": no_label, "no_training_rows": missing - no_label}
     warnings = []
     for name, own in walk.fits.methods.items():
-        count = own.candidates.stop - own.candidates.start
+        count = own.count
         capped = (
             own.method.parameter == "ncomp" and not walk.model.ncomp and 1 < count < len(panel.signal_names)
         )

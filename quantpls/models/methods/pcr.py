@@ -18,4 +18,8 @@ def pcr(training: Training, count: int) -> Components:
     return Components(axes, axes, axes, slopes, variances[..., None])
 
 
-METHOD = Method(lambda training, model: pcr(training, model.components(training.xy.shape[-1])), "ncomp")
+METHOD = Method(
+    lambda training, model: pcr(training, model.components(training.xy.shape[-1])),
+    "ncomp",
+    ignores_labels=True,
+)
