@@ -64,7 +64,7 @@ class Rows:
         size = max(1, 2 * CACHE_CELLS // (max(map(len, every)) * self.x.shape[1]))
         batches = [every[first : first + size] for first in range(0, len(every), size)]
         cells = sum(map(len, row_sets)) * self.x.shape[1]
-        with closing(spread(lambda batch: self.loose(batch).moments().blocks(), batches, cells)) as summed:
+        with closing(spread(lambda batch: self.loose(batch).moments(), batches, cells)) as summed:
             blocks = chain.from_iterable(summed)
             return [reduce(Moments.merged, islice(blocks, len(own))) for own in pieces]
 

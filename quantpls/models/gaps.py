@@ -7,6 +7,7 @@ from quantpls.compiled import compiled
 
 # Rows are marked by the bits of a word. So many stay in the cache while every indicator picks from them.
 WORD = 64
+_ONES = np.uint64(2**64 - 1)
 
 
 def indicator_products(
@@ -25,9 +26,10 @@ def indicator_products(
     shared = np.array([patterns.setdefault(column.tobytes(), len(patterns)) for column in marks.T])
     distinct = np.empty((len(marks), len(patterns)), np.int64)
     distinct[:, shared] = marks
+    is_weighted = bool((y[0] != 1).any())
     sums = np.zeros((1 + len(patterns), count + labels + len(patterns)))
-    piece, picked = np.zeros((WORD + 1, sums.shape[1])), np.empty(WORD + 4, np.uint8)
-    _sum_marked(z, y, distinct, sums, piece, picked)
+    piece = np.zeros((WORD + 1, sums.shape[1] if is_weighted else count + labels))
+    _sum_marked(z, y, distinct, sums, piece, np.empty(WORD + 4, np.uint8))
 
     sign = np.where(mostly_missing, 1.0, -1.0)
     sums = sums[1 + shared] * sign[:, None] + sums[0] * (sign < 0)[:, None]
@@ -46,7 +48,10 @@ def _mark(signals: Floats, rows: Integers, mostly_missing: Flags, marks: Integer
 
 @compiled
 def _sum_marked(z: Floats, y: Floats, marks: Integers, sums: Floats, piece: Floats, picked: Integers) -> None:
-    """Weighted sums of the rows [Z, Y, marks]: first of all rows, then of those that have each mark."""
+    """Weighted sums of the rows [Z, Y, marks]: first of all rows, then of those that have each mark.
+
+    Without weights, `piece` has no room for the marks, and they are counted from their bits.
+    """
     signals, labels = z.shape[1], len(y)
     for word in range(len(marks)):
         first = word * WORD
@@ -68,5 +73,17 @@ def _sum_marked(z: Floats, y: Floats, marks: Integers, sums: Floats, piece: Floa
             picked[count] = picked[count + 1] = picked[count + 2] = WORD
             for at in range(0, count, 4):
                 a, b, c, d = picked[at], picked[at + 1], picked[at + 2], picked[at + 3]
-                for j in range(len(total)):
+                for j in range(piece.shape[1]):
                     total[j] += (piece[a, j] + piece[b, j]) + (piece[c, j] + piece[d, j])
+            counts = total[piece.shape[1] :]
+            for k in range(len(counts)):
+                counts[k] += _count_bits(np.uint64(bits & marks[word, k]))
+
+
+@compiled
+def _count_bits(bits: np.uint64) -> np.uint64:
+    """By adding neighbours, which the compiler knows for one instruction."""
+    bits -= bits >> np.uint64(1) & _ONES // np.uint64(3)
+    bits = (bits & _ONES // np.uint64(5)) + (bits >> np.uint64(2) & _ONES // np.uint64(5))
+    bits = bits + (bits >> np.uint64(4)) & _ONES // np.uint64(17)
+    return bits * (_ONES // np.uint64(255)) >> np.uint64(56)

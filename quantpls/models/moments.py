@@ -85,9 +85,12 @@ def _add_moved(into: Moments, moments: Moments, blocks: Integers, step: Floats) 
                 for j in range(signals):
                     total[j] += oz[j, i] * step[j]
             else:
-                moved = oz[0, i] + oo[0, 0] * step_i
+                # Rounded as above, or a later gap would change the last digits of an earlier fit.
+                weight, sum_i = oo[0, 0], oz[0, i]
                 for j in range(signals):
-                    total[j] += zz[i, j] + step_i * oz[0, j] + moved * step[j]
+                    total[j] = (
+                        total[j] + (zz[i, j] + step_i * (oz[0, j] + weight * step[j])) + sum_i * step[j]
+                    )
         for i in range(kept):
             for j in range(signals):
                 into.oz[b, i, j] += oz[i, j] + oo[i, j if has_gaps else 0] * step[j]

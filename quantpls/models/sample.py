@@ -20,8 +20,7 @@ class Description(NamedTuple):
     """0 where nothing is observed."""
     weight: Floats
     label_mean: Floats
-    loose_gaps: int
-    """In the whole batch."""
+    loose_gaps: Integers  # (B,)
 
 
 class Sample(NamedTuple):
@@ -49,7 +48,8 @@ class Sample(NamedTuple):
             low[:], high[:], weight[:] = cores.low[own], cores.high[own], cores.yo[own, 0]
             total[:], label_total[:] = cores.anchor[own] * weight + cores.yz[own, 0], cores.y[own]
             label_total[:, 1:] += cores.label_anchor[own] * label_total[:, :1]
-        gaps = _describe(*self[:4], found, label_total)
+        gaps = np.empty(batch, int)
+        _describe(*self[:4], found, label_total, gaps)
         label_mean = label_total[:, 1:] / label_total[:, :1]
         return Description(low, high, divide(total, weight), weight, label_mean, gaps)
 
@@ -69,20 +69,19 @@ class Sample(NamedTuple):
             sums.add(self.cores, self.core_of)
         return sums
 
-    def moments(self) -> Moments:
-        """The sums of the loose rows, about their own means."""
+    def moments(self) -> list[Moments]:
+        """The sums of each sample's loose rows, about their own means."""
         low, high, mean, weight, label_mean, gaps = self.describe()
         z, y = self.loose_rows(mean, label_mean)
         zz, yz, sums, squares = _products(z, y)
-        if not gaps:
-            indicators = yz[:, :1].copy(), sums[:, :1, None].copy(), sums[..., None].copy()
-        else:
-            each = [
-                indicator_products(self.signals, rows, z[b], y[b], 2 * weight[b] < sums[b, 0])
-                for b, rows in enumerate(self.rows)
-            ]
-            indicators = (np.array(field, order="C") for field in zip(*each, strict=True))
-        return Moments(mean, label_mean, low, high, zz, yz, sums, squares, *indicators)
+        complete = yz[:, :1].copy(), sums[:, :1, None].copy(), sums[..., None].copy()
+        blocks = Moments(mean, label_mean, low, high, zz, yz, sums, squares, *complete).blocks()
+        for b in np.flatnonzero(gaps):
+            oz, oo, yo = indicator_products(
+                self.signals, self.rows[b], z[b], y[b], 2 * weight[b] < sums[b, 0]
+            )
+            blocks[b] = blocks[b]._replace(oz=oz[None].copy(), oo=oo[None], yo=yo[None].copy())
+        return blocks
 
 
 def _products(z: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -91,11 +90,17 @@ def _products(z: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 
 @compiled
 def _describe(
-    signals: Floats, labels: Floats, rows: Integers, weights: Floats, found: Floats, label_total: Floats
-) -> int:
-    gaps = 0
+    signals: Floats,
+    labels: Floats,
+    rows: Integers,
+    weights: Floats,
+    found: Floats,
+    label_total: Floats,
+    gaps: Integers,
+) -> None:
     for b in range(len(rows)):
         low, high, total, observed = found[0, b], found[1, b], found[2, b], found[3, b]
+        missing = 0
         for i in range(rows.shape[1]):
             values, weight = signals[rows[b, i]], weights[b, i]
             for j in range(len(values)):
@@ -104,14 +109,14 @@ def _describe(
                 high[j] = value if (value > greatest) | (greatest != greatest) else greatest
                 total[j] += weight * (value if value == value else 0.0)
                 observed[j] += weight if value == value else 0.0
-                gaps += value != value
+                missing += value != value
             label_total[b, 0] += weight
         for k in range(len(labels)):
             label = 0.0
             for i in range(rows.shape[1]):
                 label += weights[b, i] * labels[k, rows[b, i]]
             label_total[b, 1 + k] += label
-    return gaps
+        gaps[b] = missing
 
 
 @compiled

@@ -5,14 +5,15 @@ loose rows on either side. As tiles depend neither on the windows nor on later d
 rounding of any fit.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from quantpls.arrays import Floats, Integers
+from quantpls.arrays import CACHE_CELLS, Floats, Integers
 from quantpls.data.panel import Panel
 from quantpls.data.store import STACKED_CELLS, SignalStore
 from quantpls.errors import QuantplsError
@@ -96,18 +97,26 @@ class TrainingRows:
             cuts.append(self.bounds[date])
         return np.array(cuts)
 
-    def tiles(self, numbers: Iterable[int], pool: Workers) -> Iterator[Moments]:
+    def tiles(self, numbers: Sequence[int], pool: Workers) -> Iterator[Moments]:
         """The sums of these tiles, in order."""
-        return pool.map(self._tile, numbers)
+        kept, lengths = self.kept_tiles, np.diff(self.tile_bounds)
+        missing = (number for number in numbers if kept is None or number not in kept)
+        batches = []
+        for length, group in groupby(missing, lengths.__getitem__):
+            alike, size = list(group), max(1, CACHE_CELLS // (length * self.signal_count))
+            batches += [alike[first : first + size] for first in range(0, len(alike), size)]
+        summed = chain.from_iterable(pool.map(self._sums, batches))
+        if kept is None:
+            return summed
+        return (
+            kept[number] if number in kept else kept.setdefault(number, next(summed)) for number in numbers
+        )
 
-    def _tile(self, number: int) -> Moments:
-        if self.kept_tiles is not None and number in self.kept_tiles:
-            return self.kept_tiles[number]
-        rows = np.arange(*self.tile_bounds[number : number + 2])[None]
-        tile = self._sample(rows, np.ones(rows.shape)).moments()
-        if self.kept_tiles is not None:
-            self.kept_tiles[number] = tile
-        return tile
+    def _sums(self, numbers: list[int]) -> list[Moments]:
+        """Of tiles of one length."""
+        first, stop = self.tile_bounds[numbers[0] : numbers[0] + 2]
+        rows = self.tile_bounds[numbers, None] + np.arange(stop - first)
+        return self._sample(rows, np.ones(rows.shape)).moments()
 
     def spans(self, start: Integers, stop: Integers) -> Spans:
         cuts = self.tile_bounds
