@@ -1,5 +1,6 @@
 """Cross-validated error for every number of components."""
 
+from copy import copy
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -183,7 +184,7 @@ def assess(
             f"assess cannot take {estimator!r}. Give qp.PLS, qp.PCR, qp.SparsePLS, "
             "qp.ThreePassFilter or qp.CanonicalPLS."
         )
-    whole = clone(estimator)
+    whole = copy(estimator)
     rows = whole._rows(X, Y, sample_weight)
     usable = rows.usable()
     folds = _folds(cv, X, Y, groups, usable, len(rows))

@@ -87,10 +87,10 @@ class Preprocessing(NamedTuple):
         """From coefficients (B, k, q, p) of the standardised problem."""
         return coefficients * (self.label_scale[:, :, None] * self.multiplier[:, None, :])[:, None]
 
-
-def unless_negligible(offset: Floats, low: Floats, high: Floats) -> Floats:
-    """Zeros for a fit whose offsets are only the rounding of its means: their squares would be lost."""
-    return offset * ((high > low) & (np.abs(offset) > 1e-12 * (high - low))).any(axis=-1, keepdims=True)
+    @property
+    def notable_offset(self) -> Floats:
+        """`offset`, with zeros where it is only the rounding of a mean."""
+        return self.offset * ((self.multiplier > 0) & (np.abs(self.offset) > 1e-12 * (self.high - self.low)))
 
 
 def standardise(

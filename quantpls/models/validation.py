@@ -38,7 +38,7 @@ def held_out(
     models = sum(each.slopes[0, :, :, 0].size for each in methods)
     if by_row := sample.cores is None and loose * models < signals * (loose + models):
         z, y = sample.loose_rows(fill, label_mean)
-        sums, squares = np.matvec(y, y[:, 0]), np.vecdot(y, y)
+        sums, squares, labels = np.matvec(y, y[:, 0]), np.vecdot(y, y), y[:, 1:].mT.copy()
         if offset.any():
             z -= y[:, :1].mT * offset[:, None]
     else:
@@ -53,7 +53,7 @@ def held_out(
         along = z if basis is None else z @ basis.mT
         if by_row:
             u = (along @ flat.mT).reshape(len(z), loose, *slopes.shape[1:3])
-            uu, ue = np.einsum("bnkq,bnkq->bkq", u, u), np.einsum("bnkq,bnq->bkq", u, y[:, 1:].mT.copy())
+            uu, ue = np.einsum("bnkq,bnkq->bkq", u, u), np.einsum("bnkq,bnq->bkq", u, labels)
         else:
             zz, with_labels = (z, yz[:, 1:]) if basis is None else (basis @ along, yz[:, 1:] @ basis.mT)
             uu = np.einsum("bmp,bmp->bm", flat @ zz, flat).reshape(slopes.shape[:3])

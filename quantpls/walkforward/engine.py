@@ -13,7 +13,7 @@ from quantpls.models.controls import Controlled
 from quantpls.models.method import load_method
 from quantpls.models.moments import Moments
 from quantpls.models.sample import Sample
-from quantpls.models.training import Preprocessing, standardise, unless_negligible
+from quantpls.models.training import Preprocessing, standardise
 from quantpls.models.validation import HeldOut, held_out
 from quantpls.progress import report_progress
 from quantpls.settings.model import Model
@@ -58,6 +58,7 @@ class _Pass:
             if model.selection == "q2" and own.method.parameter == "ncomp":
                 self.unexplained[name] = np.empty((self.slots, own.count, labels))
         self.preprocessing = _empty_preprocessing(self.slots, rows)
+        self.notable_offset = np.empty((self.slots, signals))
 
     def run(self) -> Fits:
         schedule = self.schedule
@@ -112,6 +113,7 @@ class _Pass:
         slots = batch % self.slots
         for into, learned in zip(self.preprocessing, preprocessing, strict=True):
             into[slots] = learned
+        self.notable_offset[slots] = preprocessing.notable_offset
         places = batch.searchsorted(self.schedule.window_fit).clip(max=len(batch) - 1)
         windows = np.flatnonzero(batch[places] == self.schedule.window_fit)
         places = places[windows]
@@ -137,17 +139,14 @@ class _Pass:
     def _validate(self, batch: Integers, sample: Sample) -> None:
         schedule, learned = self.schedule, self.preprocessing
         slots = schedule.validated_fit[batch] % self.slots
-        found = held_out(
-            sample,
-            [live.take(slots) for live in self.live.values()],
-            learned.fill[slots],
-            unless_negligible(learned.offset[slots], learned.low[slots], learned.high[slots]),
-            learned.label_mean[slots],
+        centres = (
+            each.take(slots, axis=0) for each in (learned.fill, self.notable_offset, learned.label_mean)
         )
-        window, fold = np.divmod(schedule.validated_fold[batch], self.fits.validation_rows.shape[1])
+        found = held_out(sample, [live.take(slots) for live in self.live.values()], *centres)
+        folds = schedule.validated_fold[batch]
         for fits, own in zip(self.fits.methods.values(), found, strict=True):
             for into, sums in zip(fits.folds, own, strict=True):
-                into[window, fold] = sums
+                into.reshape(-1, *into.shape[2:])[folds] = sums
 
     def _complete(self, validations: Integers) -> None:
         """Adds to each validation's sums those of the shorter one that it continues."""
@@ -171,11 +170,12 @@ class _Pass:
         )
         for name, fits in self.fits.methods.items():
             own = HeldOut(*(sums[windows] for sums in fits.folds))
+            totals = HeldOut(*(np.einsum("wfkq->wkq", sums) for sums in own))
             if fits.method.is_tuned(self.model):
                 unexplained = self.unexplained[name][slots] if name in self.unexplained else None
-                fits.chosen[windows] = choose(own, self.model, label_weights, unexplained)
+                fits.chosen[windows] = choose(own, totals, self.model, label_weights, unexplained)
             chosen = fits.chosen[windows]
-            fits.shrinkage[windows] = shrinkage(own, chosen)
+            fits.shrinkage[windows] = shrinkage(totals, chosen)
             fits.coefficients[windows] = self.live[name].coefficients(slots, chosen)
 
 

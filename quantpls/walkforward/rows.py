@@ -21,8 +21,8 @@ from quantpls.models.moments import Moments
 from quantpls.models.sample import Sample
 from quantpls.threads import Workers
 
-LEAST_TILE_ROWS = 40
-# Loose rows are padded to a multiple of this, or to 2, so that many ranges share a batch.
+LEAST_TILE_ROWS = 32
+# Loose rows are padded to a multiple of this, so that many ranges share a batch.
 PADDING = 16
 
 
@@ -46,8 +46,8 @@ class Spans(NamedTuple):
 
     @property
     def padded(self) -> Integers:
-        step = np.where(self.loose > 2, PADDING, 2)
-        return -(-self.loose // step) * step
+        """A lone row stays alone: it is all that most validations of a series add to a shorter one."""
+        return np.where(self.has_core | (self.loose > 1), -(-self.loose // PADDING) * PADDING, self.loose)
 
 
 @dataclass(frozen=True)

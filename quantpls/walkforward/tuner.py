@@ -12,13 +12,13 @@ ROUNDING = 1e-14
 
 
 def choose(
-    folds: HeldOut, model: Model, label_weights: Floats | None, unexplained: Floats | None
+    folds: HeldOut, totals: HeldOut, model: Model, label_weights: Floats | None, unexplained: Floats | None
 ) -> Integers:
     """The position of the chosen candidate for each window and label, (W, q).
 
-    The arrays of `folds` start with (W, folds), and are zero for a fold that is left out. With
-    `label_weights` (W, q) the labels share one choice. `unexplained` (W, candidates, q) is the training
-    variance left before each component, which Q² needs.
+    The arrays of `folds` start with (W, folds), and are zero for a fold that is left out; `totals` adds
+    them up. With `label_weights` (W, q) the labels share one choice. `unexplained` (W, candidates, q) is
+    the training variance left before each component, which Q² needs.
     """
 
     def pooled(values: Floats) -> Floats:
@@ -28,11 +28,11 @@ def choose(
             -1, keepdims=True
         )
 
-    errors = np.fmin(pooled(folds.squared_error), np.inf)
-    total, weight = errors.sum(axis=1), folds.weight.sum(axis=1)
+    total, weight = np.fmin(pooled(totals.squared_error), np.inf), totals.weight
     least = total.min(axis=1, keepdims=True)
-    acceptable = total <= least * (1 + TIE_TOLERANCE) + ROUNDING * pooled(folds.ee).sum(axis=1)
+    acceptable = total <= least * (1 + TIE_TOLERANCE) + ROUNDING * pooled(totals.ee)
     if model.selection == "one_se":
+        errors = np.fmin(pooled(folds.squared_error), np.inf)
         acceptable |= divide(total - least, weight) <= _paired_standard_error(errors, folds.weight)
     elif model.selection == "q2" and unexplained is not None:
         q2 = 1 - divide(divide(total, weight, np.inf), pooled(unexplained), np.inf)
@@ -51,9 +51,7 @@ def _paired_standard_error(errors: Floats, weight: Floats) -> Floats:
     return np.sqrt(divide((deviations**2).sum(axis=1), used * (used - 1.0)))
 
 
-def shrinkage(folds: HeldOut, chosen: Integers) -> Floats:
+def shrinkage(totals: HeldOut, chosen: Integers) -> Floats:
     """(W, q): the slope of validation labels on the chosen candidate's predictions, cut to [0, 1]."""
-    ue, uu = (
-        np.take_along_axis(sums.sum(axis=1), chosen[:, None], axis=1)[:, 0] for sums in (folds.ue, folds.uu)
-    )
+    ue, uu = (np.take_along_axis(sums, chosen[:, None], axis=1)[:, 0] for sums in (totals.ue, totals.uu))
     return np.clip(np.nan_to_num(divide(ue, np.maximum(uu, 0))), 0, 1)
