@@ -12,18 +12,14 @@ from typing import Any, TypeVar
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# These functions allocate nothing and are never C callbacks, so that code need not be compiled or run.
+_LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function, reorder: bool = False) -> Function:
     """Other threads run meanwhile, and dividing by zero gives infinity or NaN, as in NumPy."""
-    dispatcher = numba.njit(
-        function,
-        nogil=True,
-        error_model="numpy",
-        fastmath={"reassoc", "contract"} if reorder else False,
-        no_cfunc_wrapper=True,
-        _nrt=False,
-    )
+    fastmath = {"reassoc", "contract"} if reorder else False
+    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath, **_LEAN)
     # With no folder to write to, each process compiles for itself.
     with suppress(RuntimeError):
         dispatcher.enable_caching()

@@ -99,7 +99,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
                     f"sample_weight has shape {sample_weight.shape} and least value {sample_weight.min()}. "
                     f"It needs {len(y)} values, none negative."
                 )
-        return Rows(np.require(X, requirements="CW"), y, sample_weight)
+        return Rows(np.require(X, requirements=["C", "W"]), y, sample_weight)
 
     def _standardise(self, sample: Sample) -> tuple[Preprocessing, Training]:
         learned, training = standardise(
@@ -152,7 +152,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def _project(self, x: Floats, directions: Floats) -> Floats:
         """Imputed and centred rows times `directions` (p, k)."""
-        rows = Rows(np.require(x, requirements="CW"), np.empty((len(x), 0)), None)
+        rows = Rows(np.require(x, requirements=["C", "W"]), np.empty((len(x), 0)), None)
         return rows.projected([np.arange(len(x))], self.x_mean_[None], directions[None])
 
 

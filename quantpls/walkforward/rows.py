@@ -99,24 +99,23 @@ class TrainingRows:
 
     def tiles(self, numbers: Sequence[int], pool: Workers) -> Iterator[Moments]:
         """The sums of these tiles, in order."""
-        kept, lengths = self.kept_tiles, np.diff(self.tile_bounds)
-        missing = (number for number in numbers if kept is None or number not in kept)
+        # Another study's thread may add to the kept tiles meanwhile.
+        known, lengths = dict(self.kept_tiles or {}), np.diff(self.tile_bounds)
         batches = []
-        for length, group in groupby(missing, lengths.__getitem__):
+        for length, group in groupby((each for each in numbers if each not in known), lengths.__getitem__):
             alike, size = list(group), max(1, CACHE_CELLS // (length * self.signal_count))
             batches += [alike[first : first + size] for first in range(0, len(alike), size)]
         summed = chain.from_iterable(pool.map(self._sums, batches))
-        if kept is None:
-            return summed
-        return (
-            kept[number] if number in kept else kept.setdefault(number, next(summed)) for number in numbers
-        )
+        return (known[number] if number in known else next(summed) for number in numbers)
 
     def _sums(self, numbers: list[int]) -> list[Moments]:
         """Of tiles of one length."""
         first, stop = self.tile_bounds[numbers[0] : numbers[0] + 2]
         rows = self.tile_bounds[numbers, None] + np.arange(stop - first)
-        return self._sample(rows, np.ones(rows.shape)).moments()
+        tiles = self._sample(rows, np.ones(rows.shape)).moments()
+        if self.kept_tiles is not None:
+            self.kept_tiles.update(zip(numbers, tiles, strict=True))
+        return tiles
 
     def spans(self, start: Integers, stop: Integers) -> Spans:
         cuts = self.tile_bounds

@@ -122,4 +122,4 @@ def batches(spans: Spans, positions: Integers, signals: int, cells_each: int) ->
         loose, has_core = divmod(int(shape), 2)
         # Coefficients are passed over only a few times, so less is gained by keeping them in the cache.
         cells = signals * (loose + (2 * signals if has_core else min(loose, signals))) + cells_each // 3
-        yield from np.array_split(alike, min(len(alike), -(-len(alike) * cells // BATCH_CELLS)))
+        yield from np.array_split(alike, min(len(alike), 1 + len(alike) * cells // BATCH_CELLS))

@@ -1,8 +1,11 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+import quantpls as qp
+from quantpls.threads import workers
 from quantpls.walkforward.cores import Cores
+from quantpls.walkforward.rows import TrainingRows
 
 
 @dataclass
@@ -31,3 +34,14 @@ def test_expanding_runs_hold_few_sums_however_long_the_calendar():
     runs = [(0, stop) for stop in range(1, 5000)]
     cores = cores_of(runs)
     assert max((cores.take(run), len(cores._held))[1] for run in runs) <= 2 * np.log2(5000)
+
+
+def test_tiles_stay_in_order_while_another_study_keeps_some_of_them():
+    data = qp.Data(qp.simulate_panel(30, 50, 3), asset="asset", signals="signal_*")
+    alone = TrainingRows.of(qp.Study(data, qp.Target(returns="ret", horizon=1)).panel())
+    shared = replace(alone, kept_tiles={})
+    with workers() as pool:
+        begun = shared.tiles(range(10), pool)
+        list(shared.tiles([1, 4], pool))
+        for found, expected in zip(begun, alone.tiles(range(10), pool), strict=True):
+            np.testing.assert_array_equal(found.zz, expected.zz)
