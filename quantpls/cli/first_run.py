@@ -47,8 +47,9 @@ def sharing_compilation() -> Iterator[None]:
 
 
 def compile_last_steps() -> None:
-    """By fitting and applying a model of one signal."""
+    """By fitting, applying and scoring a model of one signal."""
     from quantpls.data.store import ColumnStore
+    from quantpls.evaluation.correlation import rank_correlation
     from quantpls.models.methods.pcr import pcr
     from quantpls.models.methods.pls import pls
     from quantpls.models.training import Training
@@ -62,6 +63,7 @@ def compile_last_steps() -> None:
         Forecaster(matrix, one, one, one, one, True).predict(
             ColumnStore(one, np.arange(1)), np.arange(2), pool
         )
+    rank_correlation(one, one)
 
 
 if __name__ == "__main__":

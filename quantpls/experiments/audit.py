@@ -139,14 +139,13 @@ def _inputs(study: Study, tables: Tables) -> State:
         if timeline.assets is None
         else timeline.assets.gather(timeline.keys.asset)
     )
-    entries = np.arange(len(timeline.keys)) if columns.entries is None else columns.entries
     signals = {
-        name: np.append(values, np.nan)[entries]
+        name: values if columns.entries is None else np.append(values, np.nan)[columns.entries]
         for name, values in zip(columns.names, columns.columns, strict=True)
     }
     returns = [] if target.kind == "label" else [*target.columns, target.excess_of]
     named = {"universe": [data.universe], "column": [data.sample_weight, *returns, *study.portfolio.columns]}
-    state: dict[str, dict[str, Any]] = {"rows": {ROWS: np.ones(len(entries))}, "signal": signals}
+    state: dict[str, dict[str, Any]] = {"rows": {ROWS: np.ones(len(timeline.keys))}, "signal": signals}
     for kind, names in named.items():
         state[kind] = {
             name: (rows.target if rows.target.has(name) else columns.side).column(name, "a setting")
@@ -154,7 +153,8 @@ def _inputs(study: Study, tables: Tables) -> State:
             if name
         }
     first = 0 if data.start is None else timeline.calendar.count_before(data.start, "data.start")
-    return {kind: pl.DataFrame(keys | own).filter(timeline.keys.date >= first) for kind, own in state.items()}
+    frames = {kind: pl.DataFrame(keys | own) for kind, own in state.items()}
+    return {kind: own.filter(timeline.keys.date >= first) if first else own for kind, own in frames.items()}
 
 
 def _outputs(result: Result) -> State:
@@ -180,7 +180,9 @@ def _outputs(result: Result) -> State:
 def _moved(before: State, after: State, cut: Any) -> Iterator[tuple[str, str, Any]]:
     """Each column that differs up to `cut`, with the first date on which it does."""
     for kind, table in before.items():
-        old, new = (each.filter(pl.col(DATE) <= cut) for each in (table, after[kind]))
+        old, new = (_up_to(each, cut) for each in (table, after[kind]))
+        if old.equals(new):
+            continue
         # A row that only one side has is the fault of the rows, not of each of its signals.
         how: Any = "full" if kind in ("rows", "position of") else "inner"
         pairs = (
@@ -197,6 +199,12 @@ def _moved(before: State, after: State, cut: Any) -> Iterator[tuple[str, str, An
             )
             if (differs := _differs(was, now)).any():
                 yield kind if kind != "rows" else "universe", name, pairs[DATE].filter(differs).min()
+
+
+def _up_to(table: pl.DataFrame, cut: Any) -> pl.DataFrame:
+    wanted = table[DATE] <= cut
+    first = table.head(int(wanted.sum()))
+    return first if wanted.head(first.height).all() else table.filter(wanted)
 
 
 def _differs(was: pl.Series, now: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from quantpls.arrays import Flags
 from quantpls.data.columns import matching
 from quantpls.data.tables import Tables
 from quantpls.settings.data import Source
+from quantpls.threads import workers
 
 MODES = ("deleted", "scrambled")
 
@@ -30,7 +31,9 @@ def tampered(tables: Tables, cut: Any, mode: str, rng: np.random.Generator) -> T
             return frame.filter(dates <= cut)
         later = (dates > cut).to_numpy()
         others = [column for column in frame if column.name not in (source.date, source.asset)]
-        return frame.with_columns(_scrambled(column, later, rng) for column in others)
+        with workers() as pool:
+            tasks = zip(others, rng.spawn(len(others)), strict=True)
+            return frame.with_columns(list(pool.map(lambda task: _scrambled(task[0], later, task[1]), tasks)))
 
     second = tables.target_frame
     return replace(
@@ -42,16 +45,20 @@ def tampered(tables: Tables, cut: Any, mode: str, rng: np.random.Generator) -> T
 
 def _scrambled(column: pl.Series, rows: Flags, rng: np.random.Generator) -> pl.Series:
     """The values of these rows change places and, unless they are codes or flags, size. Gaps stay."""
-    is_float = column.dtype.is_float()
-    moved = np.flatnonzero(rows & (column.fill_nan(None) if is_float else column).is_not_null().to_numpy())
-    order = np.arange(len(column))
-    order[moved] = rng.permutation(moved)
-    shuffled = column.gather(order)
-    if not is_float or column.gather(moved).is_in([0.0, 1.0]).all():
-        return shuffled
-    factors = np.ones(len(column))
-    factors[moved] = rng.uniform(1.1, 2, len(moved))
-    return (shuffled * pl.Series(factors)).cast(column.dtype)
+    if not column.dtype.is_float():
+        moved, order = np.flatnonzero(rows & column.is_not_null().to_numpy()), np.arange(len(column))
+        order[moved] = rng.permutation(moved)
+        return column.gather(order)
+    values = column.to_numpy(writable=True)
+    moved = np.flatnonzero(rows & (values == values))
+    shuffled = values[moved]
+    rng.shuffle(shuffled)
+    if not ((shuffled == 0) | (shuffled == 1)).all():
+        with np.errstate(over="ignore"):
+            shuffled *= rng.uniform(1.1, 2, len(moved))
+    values[moved] = shuffled
+    scrambled = pl.Series(column.name, values)
+    return scrambled.set(column.is_null(), None) if column.has_nulls() else scrambled
 
 
 def spread_cuts(dates: pl.Series, count: int) -> list[Any]:

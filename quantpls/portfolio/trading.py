@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from quantpls.arrays import Floats, Integers, divide
+from quantpls.data.keys import Keys
 from quantpls.findings import Findings
 from quantpls.portfolio import performance
 from quantpls.portfolio.accounts import Books, Ledger, account, hold
@@ -97,15 +98,22 @@ class Trading:
         return by_model({name: columns(own.ledger) for name, own in self._traded.items()})
 
     def positions(self) -> pl.DataFrame:
-        def columns(books: Books) -> dict[str, Any]:
-            keys = self.market.keys[books.cells]
-            inside = slice(keys.date.searchsorted(self.market.dates))
-            return self.panel.key_columns(keys[inside]) | {
-                "weight": books.weight[inside],
-                "trade": books.trade[inside],
-            }
-
-        return by_model({name: columns(own.books) for name, own in self._traded.items()})
+        """There can be tens of millions, so they are put in order before any text is attached."""
+        books, market = [own.books for own in self._traded.values()], self.market
+        bounds = [market.keys.date[own.cells].searchsorted(np.arange(market.dates + 1)) for own in books]
+        counts = np.diff(bounds).T
+        firsts = counts.cumsum().reshape(counts.shape) - counts
+        asset, (weight, trade) = np.empty(counts.sum(), np.uint32), np.empty((2, counts.sum()))
+        for model, own in enumerate(books):
+            inside = slice(bounds[model][-1])
+            places = np.arange(inside.stop) + np.repeat(
+                firsts[:, model] - bounds[model][:-1], counts[:, model]
+            )
+            asset[places] = market.keys.asset[own.cells[inside]]
+            weight[places], trade[places] = own.weight[inside], own.trade[inside]
+        date, models = (each.ravel().repeat(counts.ravel()) for each in np.indices(counts.shape, np.uint32))
+        columns = {"model": pl.Series(self.scores.names).gather(models), "weight": weight, "trade": trade}
+        return pl.DataFrame(self.panel.key_columns(Keys(date, asset)) | columns, nan_to_null=True)
 
     def planned_book(self) -> pl.DataFrame:
         """The book that the newest scores ask for, `delay` dates from now, and the trades from today's."""

@@ -38,7 +38,8 @@ class Forecaster(NamedTuple):
     def of(cls, fits: Fits, clip: bool) -> "Forecaster":
         learned = fits.preprocessing
         each = [learned.fill[:, None][:, :0], *(own.coefficients for own in fits.methods.values())]
-        return cls(np.concatenate(each, axis=1), learned.fill, learned.offset, *clamp_limits(learned), clip)
+        coefficients = np.ascontiguousarray(np.concatenate(each, axis=1))
+        return cls(coefficients, learned.fill, learned.offset, *clamp_limits(learned), clip)
 
     def of_windows(self, windows: Integers) -> "Forecaster":
         arrays = self.coefficients, self.fill, self.offset, self.low, self.high
