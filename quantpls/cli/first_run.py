@@ -60,7 +60,7 @@ def compile_last_steps() -> None:
     for method in (pls, pcr):
         method(Training(matrix, one, one, matrix, None), 1)
     with workers() as pool:
-        Forecaster(matrix, one, one, one, one, True).predict(
+        Forecaster(matrix, one, one, one, one, True, True).predict(
             ColumnStore(one, np.arange(1)), np.arange(2), pool
         )
     rank_correlation(one, one)

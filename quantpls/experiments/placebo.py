@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from quantpls.findings import Findings
 from quantpls.progress import listening, report_progress
 from quantpls.results.result import Result
 from quantpls.study import Study
+from quantpls.threads import workers
 from quantpls.walkforward.rows import TrainingRows
 from quantpls.walkforward.walk import Walk, walk_forward
 
@@ -77,10 +78,12 @@ def _replay(study: Study, panel: Panel, seed: int, batches: list[np.ndarray]) ->
     ]
     for batch in batches:
         labels = np.empty((len(batch) * len(makers), len(real.panel_rows)))
-        for into, (replay, make) in zip(
-            labels, ((replay, make) for replay in batch for make in makers), strict=True
-        ):
-            into[...] = make(np.random.default_rng([seed, int(replay)]))
+        with workers() as pool:
+            made = pool.map(
+                lambda task: task[1](np.random.default_rng([seed, task[0]])), product(batch.tolist(), makers)
+            )
+            for into, own in zip(labels, made, strict=True):
+                into[...] = own
         rows = replace(real, labels=labels, joint=joint)
         with listening(None):
             walk = walk_forward(panel, study.required_windows, study.model, rows)
@@ -139,19 +142,15 @@ def _r2(walk: Walk, rows: TrainingRows) -> dict[str, Floats]:
         1.0 if rows.weights is None else rows.weights[first:]
     )
     scored = np.flatnonzero(weights)
-    places, weights, actual = places[scored], weights[scored], rows.labels[:, first:].take(scored, axis=1)
+    places, weights, trained = places[scored], weights[scored], first + scored
+    names = [benchmark, *(name for name in walk.forecasts if name not in ("historical_mean", benchmark))]
 
-    def loss(name: str) -> Floats:
-        return np.array(
-            [
-                (own.take(places) - labels) ** 2 @ weights
-                for own, labels in zip(walk.forecasts[name], actual, strict=True)
-            ]
-        )
+    def losses(label: int) -> list[float]:
+        actual = rows.labels[label].take(trained)
+        return [(walk.forecasts[name][label].take(places) - actual) ** 2 @ weights for name in names]
 
-    baseline = loss(benchmark)
-    models = [name for name in walk.forecasts if name not in ("historical_mean", benchmark)]
-    return {name: 1 - divide(loss(name), baseline, np.nan) for name in models}
+    baseline, *others = np.transpose([losses(label) for label in range(len(rows.labels))])
+    return {name: 1 - divide(loss, baseline, np.nan) for name, loss in zip(names[1:], others, strict=True)}
 
 
 def _findings(observed: dict[str, float], null: dict[str, Floats], seed: int) -> Findings:

@@ -21,6 +21,7 @@ class Predictions(NamedTuple):
 
     values: Floats
     unclamped: Floats
+    """Empty unless asked for."""
     clamped_cells: int
 
 
@@ -33,22 +34,22 @@ class Forecaster(NamedTuple):
     low: Floats
     high: Floats
     clip: bool
+    unclamped_too: bool
 
     @classmethod
-    def of(cls, fits: Fits, clip: bool) -> "Forecaster":
+    def of(cls, fits: Fits, clip: bool, unclamped_too: bool) -> "Forecaster":
         learned = fits.preprocessing
         each = [learned.fill[:, None][:, :0], *(own.coefficients for own in fits.methods.values())]
         coefficients = np.ascontiguousarray(np.concatenate(each, axis=1))
-        return cls(coefficients, learned.fill, learned.offset, *clamp_limits(learned), clip)
+        return cls(coefficients, learned.fill, learned.offset, *clamp_limits(learned), clip, unclamped_too)
 
     def of_windows(self, windows: Integers) -> "Forecaster":
-        arrays = self.coefficients, self.fill, self.offset, self.low, self.high
-        return Forecaster(*(each[windows] for each in arrays), self.clip)  # type: ignore[call-arg, arg-type]
+        return self._make(each[windows] if isinstance(each, np.ndarray) else each for each in self)
 
     def predict(self, signals: SignalStore, bounds: Integers, pool: Workers) -> Predictions:
         """Window w forecasts the rows of `signals` from `bounds[w]` up to `bounds[w + 1]`."""
         values = np.empty((self.coefficients.shape[1], bounds[-1] - bounds[0]))
-        unclamped = np.empty_like(values) if self.clip else values
+        unclamped = np.empty((len(values) * self.unclamped_too, values.shape[1]))
         level, places = np.matvec(self.coefficients, self.offset), bounds - bounds[0]
         size = max(2048, 2 * CACHE_CELLS // self.fill.shape[1])
 
@@ -88,7 +89,10 @@ def _predict(
         coefficients = models.coefficients[window]
         for k in range(len(values)):
             for row in range(start, stop):
-                unclamped[k, row], values[k, row] = 0.0, -level[window, k]
+                values[k, row] = -level[window, k]
+        for k in range(len(unclamped)):
+            for row in range(start, stop):
+                unclamped[k, row] = 0.0
         for j in range(len(signals)):
             z, outside = signals[j, start - first : stop - first], 0
             fill, low, high = models.fill[window, j], models.low[window, j], models.high[window, j]
@@ -100,14 +104,20 @@ def _predict(
                 for i in range(len(z)):
                     if (z[i] < low) | (z[i] > high):
                         inside = low if z[i] < low else high
-                        for k in range(len(values)):
+                        for k in range(len(unclamped)):
                             unclamped[k, start + i] += coefficients[k, j] * (z[i] - inside)
                         z[i] = inside
+        # Four signals at a time save three of four passes over the forecasts. The last may repeat, at 0.
+        last, piece = len(signals) - 1, slice(start - first, stop - first)
+        for j in range(0, len(signals), 4):
+            j1, j2, j3 = min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            z0, z1, z2, z3 = signals[j, piece], signals[j1, piece], signals[j2, piece], signals[j3, piece]
             for k in range(len(values)):
-                total, coefficient = values[k, start:stop], coefficients[k, j]
-                for i in range(len(z)):
-                    total[i] += coefficient * z[i]
-        for k in range(len(values) if models.clip else 0):
+                total, c = values[k, start:stop], coefficients[k]
+                c0, c1, c2, c3 = c[j], c[j1] * (j1 > j), c[j2] * (j2 > j1), c[j3] * (j3 > j2)
+                for i in range(len(total)):
+                    total[i] += (c0 * z0[i] + c1 * z1[i]) + (c2 * z2[i] + c3 * z3[i])
+        for k in range(len(unclamped)):
             for row in range(start, stop):
                 unclamped[k, row] += values[k, row]
         start = stop

@@ -58,7 +58,8 @@ def walk_forward(panel: Panel, windows: Windows, model: Model, rows: TrainingRow
     # Values near the limit of floating point overflow, which must spoil only the fits that see them.
     with np.errstate(over="ignore", invalid="ignore"), workers() as pool:
         fits = fit_windows(rows, plan, model, controls, pool)
-        predicted = predictions(Forecaster.of(fits, model.clip), panel.signals, bounds, pool)
+        forecaster = Forecaster.of(fits, model.clip, unclamped_too=model.clip and rows.joint)
+        predicted = predictions(forecaster, panel.signals, bounds, pool)
 
     def by_row(by_window: Floats) -> Floats:
         return np.repeat(by_window.T, np.diff(bounds), axis=-1)
@@ -67,20 +68,25 @@ def walk_forward(panel: Panel, windows: Windows, model: Model, rows: TrainingRow
         return dict(zip(fits.methods, values.reshape(-1, *mean.shape), strict=True))
 
     mean = by_row(fits.preprocessing.label_mean)
-    above_mean = by_method(predicted.values)
+    linear, shrunk = by_method(predicted.values), {}
+    # In place, as a placebo has these arrays for dozens of labels.
+    for name, values in linear.items():
+        if plan.validation_start.size and model.ncomp is None and name != model.benchmark:
+            own = shrunk[f"{name}_shrunk"] = by_row(fits.methods[name].shrinkage)
+            own *= values
+            own += mean
+        values += mean
     forecasts = {"historical_mean": mean}
     for name in model.named_methods:
         forecasts[name] = (
-            mean + above_mean[name]
-            if name in above_mean
+            linear[name]
+            if name in linear
             else regressor_forecasts(name, rows, plan, bounds, fits.preprocessing, model)
         )
-    if plan.validation_start.size and model.ncomp is None:
-        for name in (name for name in above_mean if name != model.benchmark):
-            forecasts[f"{name}_shrunk"] = mean + by_row(fits.methods[name].shrinkage) * above_mean[name]
+    forecasts |= shrunk
     if model.benchmark == "zero":
         forecasts["zero"] = mean - mean
-    unclamped = by_method(predicted.unclamped) if model.clip else {}
+    unclamped = by_method(predicted.unclamped) if forecaster.unclamped_too else {}
     for values in unclamped.values():
         values += mean
     window = by_row(np.arange(len(plan)))
