@@ -44,7 +44,8 @@ class Forecaster(NamedTuple):
         return cls(coefficients, learned.fill, learned.offset, *clamp_limits(learned), clip, unclamped_too)
 
     def of_windows(self, windows: Integers) -> "Forecaster":
-        return self._make(each[windows] if isinstance(each, np.ndarray) else each for each in self)
+        coefficients, fill, offset, low, high = (each[windows] for each in self[:5])
+        return Forecaster(coefficients, fill, offset, low, high, self.clip, self.unclamped_too)
 
     def predict(self, signals: SignalStore, bounds: Integers, pool: Workers) -> Predictions:
         """Window w forecasts the rows of `signals` from `bounds[w]` up to `bounds[w + 1]`."""
