@@ -58,7 +58,7 @@ def compile_last_steps() -> None:
 
     one, matrix = np.ones((1, 1)), np.ones((1, 1, 1))
     for method in (pls, pcr):
-        method(Training(matrix, one, one, matrix, None), 1)
+        method(Training(matrix, one, one, matrix, None), 1).coefficients()
     with workers() as pool:
         Forecaster(matrix, one, one, one, one, True, True).predict(
             ColumnStore(one, np.arange(1)), np.arange(2), pool

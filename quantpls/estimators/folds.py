@@ -39,7 +39,7 @@ def held_out_predictions(
         learned, training = estimator._standardise(sample())
         found = estimator.extract(training)
         left = np.cumsum([training.label_variances[-1], *-found.explained[-1]], axis=0)
-        path = learned.in_own_units(found.coefficients)
+        path = found.coefficients(learned)
         count, components, responses, _ = path.shape
         flat, means = path.reshape(count, -1, signals).mT, learned.fill + learned.offset
         sizes = [len(fold.held_out) for fold in own]

@@ -37,7 +37,7 @@ class ComponentRegressor(RegressorMixin, ComponentEstimator):
         return self.extract(training)
 
     def _describe_y(self, found: Components, training: Training, learned: Preprocessing) -> None:
-        self.coef_path_ = learned.in_own_units(found.coefficients)[0]
+        self.coef_path_ = found.coefficients(learned)[0]
         self.coef_ = self.coef_path_[-1]
         self.intercept_ = self.y_mean_ - self.coef_ @ self.x_mean_
         loadings = found.label_loadings[0] * (learned.label_scale[0] * self._y_multiplier / self._score_unit)

@@ -10,7 +10,7 @@ import numpy as np
 
 from quantpls.arrays import Floats, divide
 from quantpls.compiled import compiled, reordered
-from quantpls.models.training import RANK_TOLERANCE, Training
+from quantpls.models.training import RANK_TOLERANCE, Preprocessing, Training
 
 _TINY = np.finfo(float).tiny
 
@@ -27,18 +27,32 @@ class Components(NamedTuple):
     label_loadings: Floats  # (B, k, q)
     variances: Floats  # (B, k, d): of the scores
 
-    @property
-    def coefficients(self) -> Floats:
-        """(B, k, q, p): the regression on the first 1, 2, ... k components."""
-        path = self.label_loadings[..., None] * self.rotations
-        for h in range(1, path.shape[1]):
-            path[:, h] += path[:, h - 1]
+    def coefficients(self, learned: Preprocessing | None = None) -> Floats:
+        """(B, k, q, p): the regression on the first 1, 2, ... k components; in own units with `learned`."""
+        batch, count, labels = self.label_loadings.shape
+        path = np.empty((batch, count, labels, self.rotations.shape[-1]))
+        slopes = self.label_loadings * learned.label_scale[:, None] if learned else self.label_loadings
+        multiplier = learned.multiplier if learned else np.ones(path.shape[::3])
+        _add_up(slopes, self.rotations, multiplier, path)
         return path
 
     @property
     def explained(self) -> Floats:
         """(B, k, q): the variance of each label that each component explains."""
         return self.label_loadings**2 * self.variances
+
+
+@compiled
+def _add_up(slopes: Floats, rotations: Floats, multiplier: Floats, path: Floats) -> None:
+    batch, count, labels, signals = path.shape
+    for b in range(batch):
+        for h in range(count):
+            for k in range(labels):
+                slope, rotation = slopes[b, h, k], rotations[b, h, k if rotations.shape[2] > 1 else 0]
+                for j in range(signals):
+                    path[b, h, k, j] = slope * rotation[j] * multiplier[b, j] + (
+                        path[b, h - 1, k, j] if h else 0.0
+                    )
 
 
 def extract(training: Training, count: int, direction: Callable[[int, Floats], Floats]) -> Components:

@@ -168,8 +168,12 @@ class _Pass:
         label_weights = (
             divide(np.ones(1), self.preprocessing.label_scale[slots] ** 2) if self.rows.joint else None
         )
+        # A slice needs no copy.
+        run = (
+            slice(windows[0], windows[-1] + 1) if windows.size and (np.diff(windows) == 1).all() else windows
+        )
         for name, fits in self.fits.methods.items():
-            own = HeldOut(*(sums[windows] for sums in fits.folds))
+            own = HeldOut(*(sums[run] for sums in fits.folds))
             totals = HeldOut(*(np.einsum("wfkq->wkq", sums) for sums in own))
             if fits.method.is_tuned(self.model):
                 unexplained = self.unexplained[name][slots] if name in self.unexplained else None

@@ -24,14 +24,15 @@ class LiveCandidates:
         controlled: Controlled | None,
         learned: Preprocessing,
     ) -> None:
-        if self._basis is None:
-            path = found.coefficients if isinstance(found, Components) else found
+        if not isinstance(found, Components) or controlled:
+            path = found.coefficients() if isinstance(found, Components) else found
             self._slopes[slots] = learned.in_own_units(controlled.coefficients(path) if controlled else path)
-            return
-        assert isinstance(found, Components)
-        self._basis[slots] = found.rotations[:, :, 0] * learned.multiplier[:, None]
-        slopes = found.label_loadings.mT * learned.label_scale[..., None]
-        self._slopes[slots] = np.tri(slopes.shape[-1])[:, None] * slopes[:, None]
+        elif self._basis is None:
+            self._slopes[slots] = found.coefficients(learned)
+        else:
+            self._basis[slots] = found.rotations[:, :, 0] * learned.multiplier[:, None]
+            slopes = found.label_loadings * learned.label_scale[:, None]
+            self._slopes[slots] = np.tri(slopes.shape[1])[:, None] * slopes.mT[:, None]
 
     def take(self, slots: Integers) -> Candidates:
         return Candidates(self._slopes[slots], None if self._basis is None else self._basis[slots])

@@ -13,7 +13,7 @@ from quantpls.walkforward.plan import Plan
 from quantpls.walkforward.rows import Spans, TrainingRows
 
 STAGE_CELLS = 1 << 22
-BATCH_CELLS = 4 * CACHE_CELLS
+BATCH_CELLS = 8 * CACHE_CELLS
 
 
 class Stage(NamedTuple):
