@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# The names tell the reader the kind of value. NumPy's stubs lose the dtype in most arithmetic.
-Floats = NDArray[Any]
-Integers = NDArray[Any]
-Flags = NDArray[Any]
+Floats = NDArray[np.floating]
+Integers = NDArray[np.integer]
+Flags = NDArray[np.bool_]
+Numbers = NDArray[Any]
+"""Of any of those kinds."""
 
 # A batch of this many float64 values and its temporaries stay in the processor's cache.
 CACHE_CELLS = 1 << 17
@@ -24,7 +25,7 @@ def equal_length_batches(lengths: Integers, cells: int) -> Iterator[Integers]:
             yield from (group[first : first + size] for first in range(0, group.size, size))
 
 
-def divide(numerator: Floats, denominator: Floats, otherwise: float = 0.0) -> Floats:
+def divide(numerator: Numbers, denominator: Numbers, otherwise: float = 0.0) -> Floats:
     """The quotient, with `otherwise` where the denominator is 0."""
     if np.ndim(denominator) and denominator.all():
         return np.divide(numerator, denominator, dtype=float)

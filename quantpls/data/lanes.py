@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from quantpls.arrays import Floats, Integers
+from quantpls.arrays import Floats, Integers, Numbers
 from quantpls.data.keys import Keys
 
 
@@ -47,7 +47,7 @@ class Lanes:
         return laid
 
 
-def combine_runs(values: Floats, length: int, combine: Callable[[Floats, Floats], Floats]) -> Floats:
+def combine_runs(values: Numbers, length: int, combine: Callable[[Numbers, Numbers], Numbers]) -> Numbers:
     """Entry i combines `values[i : i + length]`, by doubling.
 
     A difference of running totals would be shorter, but one huge value would spoil every later run.

@@ -94,7 +94,7 @@ def streamed_columns(rows: Rows, data: Data, target: Target, files: ParquetSigna
         [side.spread(each) for each in (*[file_row.astype(float)] * len(seen), *held.values())],
         [*seen, *(lags[name] for name in held)],
     )
-    entries = {
+    entries: dict[int, Integers] = {
         lag: np.nan_to_num(each, nan=-1).astype(np.int64) for lag, each in zip(seen, moved, strict=False)
     }
     held = dict(zip(held, moved[len(seen) :], strict=True))

@@ -12,8 +12,9 @@ from quantpls.arrays import Floats, divide
 from quantpls.errors import QuantplsError
 from quantpls.estimators.rows import Rows
 from quantpls.models.components import Components, importance
+from quantpls.models.preprocessing import Preprocessing, standardise
 from quantpls.models.sample import Sample
-from quantpls.models.training import Preprocessing, Training, standardise
+from quantpls.models.training import Training
 from quantpls.threads import array_work
 
 MOST_COMPONENTS = 10_000

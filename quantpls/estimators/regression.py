@@ -19,7 +19,8 @@ from quantpls.models.methods.pcr import pcr
 from quantpls.models.methods.pls import pls
 from quantpls.models.methods.sparse_pls import shrink_to, sparse_pls
 from quantpls.models.methods.three_pass import summing_to_zero, three_pass
-from quantpls.models.training import Preprocessing, Training
+from quantpls.models.preprocessing import Preprocessing
+from quantpls.models.training import Training
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,7 +14,8 @@ from quantpls.models.components import (
     unit,
     with_fixed_sign,
 )
-from quantpls.models.training import RANK_TOLERANCE, Preprocessing, Training
+from quantpls.models.preprocessing import Preprocessing
+from quantpls.models.training import RANK_TOLERANCE, Training
 
 
 class _TwoBlock(ComponentEstimator):

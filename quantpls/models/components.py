@@ -10,7 +10,8 @@ import numpy as np
 
 from quantpls.arrays import Floats, divide
 from quantpls.compiled import compiled, reordered
-from quantpls.models.training import RANK_TOLERANCE, Preprocessing, Training
+from quantpls.models.preprocessing import Preprocessing
+from quantpls.models.training import RANK_TOLERANCE, Training
 
 _TINY = np.finfo(float).tiny
 

@@ -49,7 +49,7 @@ class Sample(NamedTuple):
             total[:], label_total[:] = cores.anchor[own] * weight + cores.yz[own, 0], cores.y[own]
             label_total[:, 1:] += cores.label_anchor[own] * label_total[:, :1]
         gaps = np.empty(batch, int)
-        _describe(*self[:4], found, label_total, gaps)
+        _describe(self.signals, self.labels, self.rows, self.weights, found, label_total, gaps)
         label_mean = label_total[:, 1:] / label_total[:, :1]
         return Description(low, high, divide(total, weight), weight, label_mean, gaps)
 
@@ -57,17 +57,17 @@ class Sample(NamedTuple):
         """Z (B, n, p) and Yᵀ (B, 1 + q, n) about these anchors, times the root of the weights."""
         batch, loose = self.rows.shape
         z, y = np.empty((batch, loose, fill.shape[1])), np.empty((batch, 1 + len(self.labels), loose))
-        _centre(*self[:4], fill, label_mean, z, y)
+        _centre(self.signals, self.labels, self.rows, self.weights, fill, label_mean, z, y)
         return z, y
 
-    def products(self, fill: Floats, label_mean: Floats) -> Moments:
-        """The products of all rows about these anchors, without bounds or indicators."""
-        unused = np.empty((0, 0, 0))
+    def products(self, fill: Floats, label_mean: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """`zz`, `yz`, `y` and `yy`, as in `Moments`, of all rows about these anchors."""
         products = _products(*self.loose_rows(fill, label_mean))
-        sums = Moments(fill, label_mean, fill[:0], fill[:0], *products, unused, unused, unused)
         if self.cores is not None:
+            no_bounds, no_indicators = fill[:0], np.empty((0, 0, 0))
+            sums = Moments(fill, label_mean, no_bounds, no_bounds, *products, *[no_indicators] * 3)
             sums.add(self.cores, self.core_of)
-        return sums
+        return products
 
     def moments(self) -> list[Moments]:
         """The sums of each sample's loose rows, about their own means."""

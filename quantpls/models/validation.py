@@ -42,7 +42,7 @@ def held_out(
         if offset.any():
             z -= y[:, :1].mT * offset[:, None]
     else:
-        z, yz, sums, squares = sample.products(fill, label_mean)[4:8]
+        z, yz, sums, squares = sample.products(fill, label_mean)
         if offset.any():
             # The sums are about `fill`, and the models are centred on `fill` + `offset`.
             z -= offset[..., None] * yz[:, :1]

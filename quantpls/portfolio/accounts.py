@@ -117,7 +117,7 @@ def account(market: Market, targets: Floats, delay: int, first: int, last: int) 
         turnover[traded],
         trading_cost[traded],
         borrow_cost[dates],
-        np.bincount(market.keys.asset[cells], profit * (date < market.dates)),
+        np.bincount(market.keys.asset[cells], profit * (date < market.dates)).astype(float),
         by_leg(unpaid),
         by_leg(gone),
     )

@@ -12,7 +12,7 @@ from quantpls.evaluation.inference import MeanEstimate, cosine_mean
 def wealth(returns: Floats) -> Floats:
     """From 1, which is not included. It stays 0 after ruin."""
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.cumprod(np.maximum(1 + returns, 0))
+        return np.cumprod(np.maximum(1 + returns, 0), dtype=float)
 
 
 def drawdown(returns: Floats) -> Floats:
@@ -28,6 +28,13 @@ def deviation(returns: Floats) -> float:
         return np.nan
     spread = float(returns.std(ddof=1))
     return spread if spread > 1e-12 * np.abs(returns).max() else 0.0
+
+
+def best_portfolio(portfolios: Mapping[str, Mapping[str, Any]], default: str = "") -> str:
+    """The name whose summary has the highest Sharpe ratio."""
+    return max(
+        portfolios, key=lambda name: np.fmax(np.float64(portfolios[name]["sharpe"]), -np.inf), default=default
+    )
 
 
 def sharpe(returns: Floats, periods: float, horizon: int = 1) -> MeanEstimate:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from quantpls.arrays import Floats, Integers
+from quantpls.arrays import Floats, Integers, Numbers
 from quantpls.data.columns import nan_as_null
 from quantpls.data.panel import Panel
 
@@ -34,7 +34,7 @@ class Segments:
             order, np.append(firsts, len(order)), panel.keys.date[order[firsts]], groups[order[firsts]]
         )
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: Numbers) -> Floats:
         """By segment, from values in `order`."""
         sums = np.zeros(len(self.date))
         sums[self._filled] = np.add.reduceat(values, self.bounds[self._filled], dtype=float)

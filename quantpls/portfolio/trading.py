@@ -218,9 +218,7 @@ class Trading:
         with np.errstate(over="ignore", invalid="ignore"):
             portfolios = {name: self._statistics(name, own, factors) for name, own in self._ledgers.items()}
         warnings = []
-        best = max(
-            portfolios, key=lambda name: np.nan_to_num(portfolios[name]["sharpe"], nan=-1e9), default=""
-        )
+        best = performance.best_portfolio(portfolios)
         if (headline := self.scores.names[0] if self.scores.has_headline else best) in portfolios:
             own = self._ledgers[headline]
             by_year = {year: float(own.net[dates].sum()) for year, dates in self._years(own).items()}

@@ -5,6 +5,7 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from quantpls.data.calendar import show_date
+from quantpls.portfolio.performance import best_portfolio
 from quantpls.reporting.formats import p_shown, shown
 
 if TYPE_CHECKING:
@@ -187,7 +188,7 @@ def _of_backtest(result: "Result") -> list[Answer]:
         f"{passing} of {count} pass at 5%, counting all {count} as trials (Bonferroni). The strongest, "
         f"{best}, has a rank IC of {_with_interval(own.get('rank_ic'), own.get('rank_ic_interval'), '.3f')}."
     )
-    name = max(portfolios, key=lambda name: portfolios[name]["sharpe"] or -1e9, default=best)
+    name = best_portfolio(portfolios, default=best)
     profit = _profit(
         result,
         name,

@@ -10,19 +10,17 @@ from quantpls.compiled import compiled
 from quantpls.data.store import make_ready
 from quantpls.models.components import Components
 from quantpls.models.controls import Controlled
-from quantpls.models.method import load_method
 from quantpls.models.moments import Moments
+from quantpls.models.preprocessing import standardise
 from quantpls.models.sample import Sample
-from quantpls.models.training import Preprocessing, standardise
 from quantpls.models.validation import HeldOut, held_out
 from quantpls.progress import report_progress
 from quantpls.settings.model import Model
 from quantpls.threads import Workers
 from quantpls.walkforward.cores import Cores
-from quantpls.walkforward.fits import Fits, MethodFits
+from quantpls.walkforward.fits import Fits, MethodFits, empty_fits, empty_preprocessing
 from quantpls.walkforward.live import LiveCandidates
 from quantpls.walkforward.medians import range_medians
-from quantpls.walkforward.memory import check_memory
 from quantpls.walkforward.parts import tile_sums
 from quantpls.walkforward.plan import Plan
 from quantpls.walkforward.rows import Spans, TrainingRows
@@ -42,7 +40,7 @@ class _Pass:
         self, rows: TrainingRows, plan: Plan, model: Model, controls: Integers, pool: Workers
     ) -> None:
         self.rows, self.model, self.controls, self.pool = rows, model, controls, pool
-        self.fits = _empty_fits(rows, plan, model, len(controls))
+        self.fits = empty_fits(rows, plan, model, len(controls))
         make_ready(rows.signals)
         labels, signals = len(rows.labels), rows.signal_count
         self.cells_per_fit = sum(own.count for own in self.fits.methods.values()) * labels * signals
@@ -57,7 +55,7 @@ class _Pass:
             self.live[name] = LiveCandidates(self.slots, own.count, labels, signals, on_basis)
             if model.selection == "q2" and own.method.parameter == "ncomp":
                 self.unexplained[name] = np.empty((self.slots, own.count, labels))
-        self.preprocessing = _empty_preprocessing(self.slots, rows)
+        self.preprocessing = empty_preprocessing(self.slots, rows)
         self.notable_offset = np.empty((self.slots, signals))
 
     def run(self) -> Fits:
@@ -190,39 +188,3 @@ def _add_rows(sums: Floats, rows: Integers, added: Integers) -> None:
         total, earlier = sums[rows[at]], sums[added[at]]
         for j in range(len(total)):
             total[j] += earlier[j]
-
-
-def _empty_preprocessing(count: int, rows: TrainingRows) -> Preprocessing:
-    fill, offset, multiplier = np.zeros((3, count, rows.signal_count))
-    low, high = np.full((2, count, rows.signal_count), np.nan)
-    label_mean, label_scale = np.full((2, count, len(rows.labels)), np.nan)
-    return Preprocessing(fill, offset, multiplier, low, high, label_mean, label_scale)
-
-
-def _empty_fits(rows: TrainingRows, plan: Plan, model: Model, controls: int) -> Fits:
-    (windows, folds), labels, signals = plan.validation_start.shape, len(rows.labels), rows.signal_count
-    own = {name: load_method(name) for name, regressor in model.named_methods.items() if regressor is None}
-    counts = {name: len(method.candidates(model, signals - controls)) for name, method in own.items()}
-    check_memory(rows, plan, sum(counts.values()), len(own))
-    methods = {}
-    for name, method in own.items():
-        count = counts[name]
-        components: tuple[Floats, Floats, Floats] | None = None
-        if method.parameter == "ncomp" and rows.joint:
-            weights, loadings = np.zeros((2, windows, count, signals))
-            components = weights, loadings, np.zeros((windows, count))
-        shapes = (count, labels), (count, labels), (1, labels), (1, 1)
-        methods[name] = MethodFits(
-            method,
-            chosen=np.full((windows, labels), 0 if method.is_tuned(model) else count - 1),
-            coefficients=np.zeros((windows, labels, signals)),
-            shrinkage=np.zeros((windows, labels)),
-            components=components,
-            folds=HeldOut(*(np.zeros((windows, folds, *shape)) for shape in shapes)),
-        )
-    return Fits(
-        _empty_preprocessing(windows, rows),
-        rows.bounds[plan.stop] - rows.bounds[plan.start],
-        methods,
-        np.zeros((windows, folds), int),
-    )

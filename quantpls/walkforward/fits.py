@@ -2,10 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from quantpls.arrays import Floats, Integers
-from quantpls.models.method import Method
-from quantpls.models.training import Preprocessing
+from quantpls.models.method import Method, load_method
+from quantpls.models.preprocessing import Preprocessing
 from quantpls.models.validation import HeldOut
+from quantpls.settings.model import Model
+from quantpls.walkforward.memory import check_memory
+from quantpls.walkforward.plan import Plan
+from quantpls.walkforward.rows import TrainingRows
 
 
 @dataclass(frozen=True)
@@ -32,3 +38,39 @@ class Fits:
     training_rows: Integers  # (W,)
     methods: dict[str, MethodFits]
     validation_rows: Integers  # (W, folds)
+
+
+def empty_preprocessing(count: int, rows: TrainingRows) -> Preprocessing:
+    fill, offset, multiplier = np.zeros((3, count, rows.signal_count))
+    low, high = np.full((2, count, rows.signal_count), np.nan)
+    label_mean, label_scale = np.full((2, count, len(rows.labels)), np.nan)
+    return Preprocessing(fill, offset, multiplier, low, high, label_mean, label_scale)
+
+
+def empty_fits(rows: TrainingRows, plan: Plan, model: Model, controls: int) -> Fits:
+    (windows, folds), labels, signals = plan.validation_start.shape, len(rows.labels), rows.signal_count
+    own = {name: load_method(name) for name, regressor in model.named_methods.items() if regressor is None}
+    counts = {name: len(method.candidates(model, signals - controls)) for name, method in own.items()}
+    check_memory(rows, plan, sum(counts.values()), len(own))
+    methods = {}
+    for name, method in own.items():
+        count = counts[name]
+        components: tuple[Floats, Floats, Floats] | None = None
+        if method.parameter == "ncomp" and rows.joint:
+            weights, loadings = np.zeros((2, windows, count, signals))
+            components = weights, loadings, np.zeros((windows, count))
+        shapes = (count, labels), (count, labels), (1, labels), (1, 1)
+        methods[name] = MethodFits(
+            method,
+            chosen=np.full((windows, labels), 0 if method.is_tuned(model) else count - 1),
+            coefficients=np.zeros((windows, labels, signals)),
+            shrinkage=np.zeros((windows, labels)),
+            components=components,
+            folds=HeldOut(*(np.zeros((windows, folds, *shape)) for shape in shapes)),
+        )
+    return Fits(
+        empty_preprocessing(windows, rows),
+        rows.bounds[plan.stop] - rows.bounds[plan.start],
+        methods,
+        np.zeros((windows, folds), int),
+    )

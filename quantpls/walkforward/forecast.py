@@ -7,7 +7,7 @@ import numpy as np
 from quantpls.arrays import CACHE_CELLS, Floats, Integers
 from quantpls.compiled import compiled
 from quantpls.data.store import SignalStore
-from quantpls.models.training import Preprocessing
+from quantpls.models.preprocessing import Preprocessing
 from quantpls.progress import report_progress
 from quantpls.threads import Workers
 from quantpls.walkforward.fits import Fits

@@ -5,7 +5,7 @@ import numpy as np
 from quantpls.arrays import Floats, Integers
 from quantpls.models.components import Components
 from quantpls.models.controls import Controlled
-from quantpls.models.training import Preprocessing
+from quantpls.models.preprocessing import Preprocessing
 from quantpls.models.validation import Candidates
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from quantpls.arrays import Floats, Integers
 from quantpls.errors import QuantplsError
-from quantpls.models.training import Preprocessing
+from quantpls.models.preprocessing import Preprocessing
 from quantpls.progress import report_progress
 from quantpls.settings.model import Model
 from quantpls.walkforward.forecast import clamp_limits

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quantpls.arrays import Floats, Integers
+from quantpls.arrays import Floats, Integers, Numbers
 from quantpls.data.columns import match_columns
 from quantpls.data.panel import Panel
 from quantpls.errors import QuantplsError
@@ -61,7 +61,7 @@ def walk_forward(panel: Panel, windows: Windows, model: Model, rows: TrainingRow
         forecaster = Forecaster.of(fits, model.clip, unclamped_too=model.clip and rows.joint)
         predicted = predictions(forecaster, panel.signals, bounds, pool)
 
-    def by_row(by_window: Floats) -> Floats:
+    def by_row(by_window: Numbers) -> Numbers:
         return np.repeat(by_window.T, np.diff(bounds), axis=-1)
 
     def by_method(values: Floats) -> dict[str, Floats]:

@@ -14,7 +14,7 @@ def moments_of(x, y, weights):
 def products_about(core, fill, label_mean):
     no_rows = np.empty((1, 0), int), np.empty((1, 0))
     sample = Sample(np.empty((0, len(fill))), np.empty((len(label_mean), 0)), *no_rows, core)
-    return [each[0] for each in sample.products(fill[None], label_mean[None])[4:8]]
+    return [each[0] for each in sample.products(fill[None], label_mean[None])]
 
 
 @pytest.mark.parametrize("seed", range(12))

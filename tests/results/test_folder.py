@@ -1,6 +1,9 @@
 import json
+import shutil
+from pathlib import Path
 
 import pandas as pd
+import polars as pl
 import pytest
 
 import quantpls as qp
@@ -120,3 +123,14 @@ def test_a_damaged_or_newer_folder_is_named_as_such(result, tmp_path):
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
     with pytest.raises(qp.QuantplsError, match="format 2"):
         qp.load_result(tmp_path)
+
+
+def test_a_run_of_the_first_release_opens_whole(tmp_path, monkeypatch):
+    monkeypatch.undo()
+    shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), tmp_path)
+    loaded = qp.load_result(tmp_path)
+    assert sorted(loaded.tables) == sorted(file.stem for file in tmp_path.glob("*.parquet"))
+    for name in loaded.tables:
+        assert loaded.frame(name).equals(pl.read_parquet(tmp_path / f"{name}.parquet"))
+    assert loaded.metrics == json.loads((tmp_path / "summary.json").read_text())
+    assert "pls" in loaded.report(tmp_path / "report.html").read_text(encoding="utf-8")

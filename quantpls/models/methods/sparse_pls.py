@@ -25,13 +25,13 @@ def sparse_pls(
         if labels == 1 or not training.joint:
             return shrink_to(w, keep[h])
         moving = np.arange(len(w))
-        for _ in range(MOST_ITERATIONS):
+        for step in range(MOST_ITERATIONS):
             # The label weights start dense, as the leading singular vector.
-            label_weights = w[moving] @ xy[moving].mT
-            if _ and keep_labels is not None:
+            label_weights: Floats = w[moving] @ xy[moving].mT
+            if step and keep_labels is not None:
                 label_weights = shrink_to(label_weights, keep_labels[h])
             previous, w[moving] = w[moving], shrink_to(label_weights @ xy[moving], keep[h])
-            moving = moving[(np.abs(w[moving] - previous).max(axis=(1, 2)) > CONVERGED) | (not _)]
+            moving = moving[(np.abs(w[moving] - previous).max(axis=(1, 2)) > CONVERGED) | (not step)]
             if not moving.size:
                 break
         return w
