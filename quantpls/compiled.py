@@ -7,13 +7,30 @@ delete the `__pycache__` folders.
 
 from collections.abc import Callable
 from contextlib import suppress
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # These functions allocate nothing and are never C callbacks, so that code need not be compiled or run.
 _LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _Cache(FunctionCache):
+    """A damaged file or a full disk costs only the time to compile."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        with suppress(EOFError, UnpicklingError, OSError):
+            return super().load_overload(*arguments)
+        with suppress(OSError):
+            self.flush()
+        return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(*arguments)
 
 
 def compiled(function: Function, reorder: bool = False) -> Function:
@@ -22,7 +39,7 @@ def compiled(function: Function, reorder: bool = False) -> Function:
     dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath, **_LEAN)
     # With no folder to write to, each process compiles for itself.
     with suppress(RuntimeError):
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     return dispatcher
 
 

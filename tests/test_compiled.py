@@ -1,11 +1,16 @@
+import signal
 import sys
 
+import numba
 import numpy as np
 import pandas as pd
+import pytest
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.dispatcher import Dispatcher
 
 import quantpls as qp
-from quantpls.cli.first_run import compile_last_steps
+from quantpls.cli.first_run import compile_last_steps, sharing_compilation
+from quantpls.compiled import compiled
 
 
 def test_each_loop_is_compiled_once_whatever_the_types_and_layout_of_the_input():
@@ -33,3 +38,30 @@ def test_each_loop_is_compiled_once_whatever_the_types_and_layout_of_the_input()
     }
     assert len(loops["_predict"]) == 1
     assert {name: signatures for name, signatures in loops.items() if len(signatures) > 1} == {}
+
+
+def first_of(values):
+    return values[0]
+
+
+@pytest.mark.parametrize("damaged", ["*.nbc", "*.nbi"])
+def test_compiled_code_is_kept_and_a_damaged_copy_is_replaced(damaged, tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def comes_from_the_cache():
+        function = compiled(first_of)
+        assert function(np.array([3.0])) == 3
+        return bool(function.stats.cache_hits)
+
+    assert [comes_from_the_cache(), comes_from_the_cache()] == [False, True]
+    next(tmp_path.rglob(damaged)).write_bytes(b"")
+    assert [comes_from_the_cache(), comes_from_the_cache()] == [False, True]
+
+
+def test_an_interrupt_waits_for_the_compiler():
+    steps = []
+    with pytest.raises(KeyboardInterrupt), sharing_compilation(), global_compiler_lock:
+        with global_compiler_lock:
+            signal.raise_signal(signal.SIGINT)
+        steps.append("finished")
+    assert steps == ["finished"]

@@ -5,10 +5,13 @@ them in the cache.
 """
 
 import gc
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import current_thread, main_thread
+from typing import Any
 
 import numpy as np
 from numba.core.event import Event, Listener, install_listener
@@ -34,11 +37,36 @@ class _Helper(Listener):
         """Numba requires it."""
 
 
+class _HeldSignals(Listener):
+    """An interrupt inside the compiler would be lost, or break it. So it waits for the function's end."""
+
+    def __init__(self) -> None:
+        self._held: list[int] = []
+        self._handlers: list[dict[int, Any]] = []
+
+    def on_start(self, event: Event) -> None:
+        if current_thread() is main_thread():
+            stops = signal.SIGINT, signal.SIGTERM
+            self._handlers.append(
+                {each: signal.signal(each, lambda got, _: self._held.append(got)) for each in stops}
+            )
+
+    def on_end(self, event: Event) -> None:
+        if current_thread() is main_thread():
+            for number, handler in self._handlers.pop().items():
+                signal.signal(number, handler)
+            if self._held:
+                signal.raise_signal(self._held.pop())
+
+
 @contextmanager
 def sharing_compilation() -> Iterator[None]:
     helper = _Helper()
     try:
-        with install_listener("numba:compile", helper):
+        with (
+            install_listener("numba:compile", helper),
+            install_listener("numba:compiler_lock", _HeldSignals()),
+        ):
             yield
     finally:
         if helper.process:

@@ -7,6 +7,7 @@ import uuid
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,6 @@ _AFTER_READING = {
     "data": ("cross_section", "lag", "max_age", "start"),
     "target": ("horizon", "delay", "demean", "gaps"),
 }
-# The last release that changed the result of a trial. Stored trials from before it are run again.
-RESULTS_AS_OF = "0.1.0"
 MOST_SHARED_BYTES = 1 << 30
 
 
@@ -147,7 +146,7 @@ class _Shared:
         )
         self.has_holdout = holdout_from is not None
         self.data_hash = panel.fingerprint()
-        self.inputs = [self.data_hash, self.holdout, self.has_holdout, RESULTS_AS_OF]
+        self.inputs = [self.data_hash, self.holdout, self.has_holdout, version("quantpls")]
         self.inputs += [panel.column_hash(name) for name in study.portfolio.columns]
 
     def run(self, trial: Trial) -> Outcome:

@@ -49,7 +49,7 @@ class Moments(NamedTuple):
         """The moments of the rows of both, block by block."""
         width = max(self.oo.shape[1], other.oo.shape[1])
         both = Moments(*(field.copy() for field in self._widened(width)))
-        if width > 1:
+        if width == self.anchor.shape[1]:
             # Sums over no observations are zero about any anchor, so they need not move.
             np.copyto(both.anchor, other.anchor, where=np.isnan(self.low))
         np.fmin(self.low, other.low, out=both.low)
@@ -70,7 +70,7 @@ class Moments(NamedTuple):
 
 @compiled
 def _add_moved(into: Moments, moments: Moments, blocks: Integers, step: Floats) -> None:
-    signals, has_gaps, kept = len(step), moments.oo.shape[1] > 1, into.oo.shape[1]
+    signals, has_gaps, kept = len(step), moments.oo.shape[1] == len(step), into.oo.shape[1]
     for b in range(len(blocks)):
         own = blocks[b]
         zz, yz, y = moments.zz[own], moments.yz[own], moments.y[own]

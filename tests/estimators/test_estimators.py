@@ -5,8 +5,11 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn import cross_decomposition
 from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, TimeSeriesSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import quantpls as qp
@@ -206,3 +209,22 @@ def test_an_assessment_by_response_agrees_with_scikit_learns_scores():
 def test_a_sign_is_fixed_even_where_the_largest_entries_tie():
     vector = np.array([0.5, -0.5])
     assert list(with_fixed_sign(vector)) == list(with_fixed_sign(-vector)) == [0.5, -0.5]
+
+
+def test_folds_of_one_signal_with_gaps_agree_with_plain_refits():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 1)) + np.linspace(0, 5, 300)[:, None]
+    y = x[:, 0] + rng.normal(size=300)
+    x[::2] = x[:100] = np.nan
+    expected = cross_val_predict(make_pipeline(SimpleImputer(), LinearRegression()), x, y, cv=3)
+    np.testing.assert_allclose(qp.assess(qp.PLS(1), x, y, 3).predictions[1, :, 0], expected)
+
+
+@pytest.mark.parametrize("signals", [2, 5, 8])
+def test_the_three_pass_filter_stops_one_component_short_of_the_signals(signals):
+    for seed in range(50):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(300, signals))
+        fit = qp.ThreePassFilter(signals).fit(x, x[:, 0] + rng.normal(size=300))
+        assert fit.n_components_ < signals
+        np.testing.assert_allclose(fit.x_rotations_.sum(axis=0), 0, atol=1e-10)

@@ -13,8 +13,11 @@ from quantpls.models.training import Training
 def summing_to_zero(training: Training, directions: Floats) -> Floats:
     """Directions (B, d, p) less their mean over the signals that vary."""
     varies = (training.variances > 0)[:, None]
-    mean = divide(directions.sum(axis=-1, keepdims=True), varies.sum(axis=-1, keepdims=True))
-    return (directions - mean) * varies
+    # Where little but the mean was there, the first pass leaves rounding that would pass for a new direction.
+    for _ in range(2):
+        mean = divide(directions.sum(axis=-1, keepdims=True), varies.sum(axis=-1, keepdims=True))
+        directions = (directions - mean) * varies
+    return directions
 
 
 def three_pass(training: Training, count: int) -> Components:
