@@ -154,7 +154,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def _project(self, x: Floats, directions: Floats) -> Floats:
         """Imputed and centred rows times `directions` (p, k)."""
         rows = Rows(np.require(x, requirements=["C", "W"]), np.empty((len(x), 0)), None)
-        return rows.projected([np.arange(len(x))], np.array([self.x_mean_]), directions[None])
+        return rows.projected([np.arange(len(x))], self.x_mean_[None], directions[None])
 
 
 class ImportanceMixin:

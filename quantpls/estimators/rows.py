@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from quantpls.arrays import CACHE_CELLS, Floats, Integers
+from quantpls.arrays import CACHE_CELLS, Floats, Integers, equal_length_batches
 from quantpls.errors import QuantplsError
 from quantpls.models.moments import Moments
 from quantpls.models.sample import Sample
@@ -87,19 +87,24 @@ class Rows:
 
     def projected(self, row_sets: Sequence[Integers], means: Floats, directions: Floats) -> Floats:
         """Each set's rows, imputed and centred by its `means` (p,), times its `directions` (p, k)."""
-        signals, directions = self.x.shape[1], np.ascontiguousarray(directions)
-        rows, real = _padded(row_sets)
-        projected = np.empty((*rows.shape, directions.shape[-1]))
+        lengths, size = (
+            np.array([len(own) for own in row_sets]),
+            max(16, CACHE_CELLS // (2 * self.x.shape[1])),
+        )
+        firsts, every = lengths.cumsum() - lengths, np.concatenate(row_sets)
+        projected = np.empty((len(every), directions.shape[-1]))
 
-        def project(piece: slice) -> None:
-            own = rows[:, piece].copy()
-            sample = Sample(self.x, np.empty((0, 0)), own, np.ones(own.shape))
-            np.matmul(sample.loose_rows(means, means[:, :0])[0], directions, out=projected[:, piece])
+        def project(piece: tuple[Integers, int]) -> None:
+            sets, first = piece
+            places = firsts[sets, None] + np.arange(first, min(first + size, lengths[sets[0]]))
+            sample = Sample(self.x, np.empty((0, 0)), every[places], np.ones(places.shape))
+            centred = sample.loose_rows(means[sets], np.empty((len(sets), 0)))[0]
+            projected[places] = centred @ np.ascontiguousarray(directions[sets])
 
-        size = max(16, CACHE_CELLS // (2 * len(rows) * signals))
-        pieces = [slice(first, first + size) for first in range(0, rows.shape[1], size)]
-        list(spread(project, pieces, rows.size * signals))
-        return projected[0] if len(rows) == 1 else projected[real > 0]
+        alike = equal_length_batches(lengths, size)
+        pieces = [(sets, first) for sets in alike for first in range(0, lengths[sets[0]], size)]
+        list(spread(project, pieces, every.size * self.x.shape[1]))
+        return projected
 
     @cached_property
     def _labels(self) -> Floats:
