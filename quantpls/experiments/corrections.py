@@ -1,5 +1,6 @@
 """Corrections for having tried many things. Arrays are (dates, candidates)."""
 
+import math
 from itertools import combinations
 
 import numpy as np
@@ -77,7 +78,7 @@ def deflated_sharpe(returns: Floats) -> Floats:
     tried = ratios[np.unique(_distinct(returns, float(returns.std()))[1], return_index=True)[1]]
     luck = 0.0
     if (count := len(tried)) > 1:
-        extremes = special.ndtri([1 - 1 / count, 1 - 1 / (count * np.e)])
+        extremes = special.ndtri([1 - 1 / count, 1 - 1 / (count * math.e)])
         luck = tried.std(ddof=1) * (extremes @ [1 - np.euler_gamma, np.euler_gamma])
     return special.ndtr(divide((ratios - luck) * np.sqrt(dates - 1), np.sqrt(np.abs(variance)), np.nan))
 
