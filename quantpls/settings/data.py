@@ -22,7 +22,7 @@ class Source(Settings):
 
     source: Any = Field(default=None, repr=False)
     """A file, folder or glob, relative to the study file, or `"catalog:NAME"`. In Python also a frame."""
-    date: str = "date"
+    date: str = Field(default="date", min_length=1)
     """The column of dates."""
     asset: str | None = None
     """The column of asset ids. Leave it out for one time series."""

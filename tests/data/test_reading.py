@@ -378,3 +378,8 @@ def test_one_file_of_a_zip_or_one_partition_is_named(tmp_path):
 def test_a_broken_file_is_named(tmp_path, content):
     with pytest.raises(qp.QuantplsError, match=r"data\.csv"):
         read(tmp_path, content)
+
+
+def test_an_empty_name_for_the_date_column_is_refused():
+    with pytest.raises(qp.QuantplsError, match=r"data\.date = '' is not valid"):
+        qp.Data("prices.csv", date="", signals="x")
