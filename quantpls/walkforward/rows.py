@@ -112,7 +112,7 @@ class TrainingRows:
         """Of tiles of one length."""
         first, stop = self.tile_bounds[numbers[0] : numbers[0] + 2]
         rows = self.tile_bounds[numbers, None] + np.arange(stop - first)
-        tiles = self._sample(rows, np.ones(rows.shape)).moments()
+        tiles = self._read(rows, self._weights_of(rows)).moments()
         if self.kept_tiles is not None:
             self.kept_tiles.update(zip(numbers, tiles, strict=True))
         return tiles
@@ -132,18 +132,21 @@ class TrainingRows:
         )
         real = place < loose
         rows = np.where(real, np.where(place < head, start, stop - loose) + place, start)
-        return self._sample(rows, real.astype(float))
-
-    def _sample(self, rows: Integers, real: Floats) -> Sample:
-        weights = real if self.weights is None else real * self.weights[rows]
-        if self._by_row is not None:
+        weights = real * self._weights_of(rows)
+        if rows.size and self._by_row is not None:
             return Sample(self._by_row, self.labels, rows, weights)
+        return self._read(rows, weights)
+
+    def _weights_of(self, rows: Integers) -> Floats:
+        return np.ones(rows.shape) if self.weights is None else self.weights[rows]
+
+    def _read(self, rows: Integers, weights: Floats) -> Sample:
         signals = np.ascontiguousarray(self.signals.read(self.panel_rows[rows.ravel()]).T)
         places = np.arange(rows.size).reshape(rows.shape)
         return Sample(signals, self.labels.take(rows.ravel(), axis=1), places, weights)
 
     @cached_property
     def _by_row(self) -> Floats | None:
-        """(rows, p), if that is small."""
+        """(rows, p), if that is small. It pays for loose rows, which many ranges read again."""
         small = len(self.panel_rows) * self.signal_count <= STACKED_CELLS
         return np.ascontiguousarray(self.signals.read(self.panel_rows).T) if small else None
