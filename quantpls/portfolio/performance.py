@@ -30,13 +30,6 @@ def deviation(returns: Floats) -> float:
     return spread if spread > 1e-12 * np.abs(returns).max() else 0.0
 
 
-def best_portfolio(portfolios: Mapping[str, Mapping[str, Any]], default: str = "") -> str:
-    """The name whose summary has the highest Sharpe ratio."""
-    return max(
-        portfolios, key=lambda name: np.fmax(np.float64(portfolios[name]["sharpe"]), -np.inf), default=default
-    )
-
-
 def sharpe(returns: Floats, periods: float, horizon: int = 1) -> MeanEstimate:
     """Yearly, with the standard error of the delta method, which allows for skew, tails and overlap."""
     if not (spread := deviation(returns)) > 0:

@@ -15,7 +15,7 @@ from quantpls.portfolio import performance
 from quantpls.portfolio.accounts import Books, Ledger, account, hold
 from quantpls.portfolio.market import Market
 from quantpls.portfolio.scores import Scores, by_model, rows_table, years_of
-from quantpls.portfolio.worries import portfolio_warnings
+from quantpls.portfolio.worries import best_portfolio, portfolio_warnings
 from quantpls.settings.portfolio import Style
 
 TRIED_COSTS_BPS = (0.0, 5.0, 10.0, 20.0, 50.0)
@@ -218,7 +218,7 @@ class Trading:
         with np.errstate(over="ignore", invalid="ignore"):
             portfolios = {name: self._statistics(name, own, factors) for name, own in self._ledgers.items()}
         warnings = []
-        best = performance.best_portfolio(portfolios)
+        best = best_portfolio(portfolios)
         if (headline := self.scores.names[0] if self.scores.has_headline else best) in portfolios:
             own = self._ledgers[headline]
             by_year = {year: float(own.net[dates].sum()) for year, dates in self._years(own).items()}

@@ -14,6 +14,13 @@ LARGE_BETA = 0.3
 LEAST_RECENT_YEARS = 3
 
 
+def best_portfolio(portfolios: Mapping[str, Mapping[str, Any]], default: str = "") -> str:
+    """The name whose summary has the highest Sharpe ratio."""
+    return max(
+        portfolios, key=lambda name: np.fmax(np.float64(portfolios[name]["sharpe"]), -np.inf), default=default
+    )
+
+
 def portfolio_warnings(
     name: str, statistics: Mapping[str, Any], by_year: Mapping[int, float], by_asset: Floats, style: Style
 ) -> list[dict[str, str]]:

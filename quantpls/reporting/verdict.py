@@ -5,7 +5,7 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from quantpls.data.calendar import show_date
-from quantpls.portfolio.performance import best_portfolio
+from quantpls.portfolio.worries import best_portfolio
 from quantpls.reporting.formats import p_shown, shown
 
 if TYPE_CHECKING:
