@@ -6,7 +6,7 @@ import numpy as np
 
 from quantpls.arrays import Floats
 from quantpls.compiled import compiled
-from quantpls.models.sample import Sample
+from quantpls.models.sample import Sample, label_sums
 from quantpls.models.training import Training
 
 # Two passes over the rows, for one direction, take as long as the covariances of this many signals.
@@ -58,7 +58,7 @@ def standardise(
     are_few = directions is not None and directions * SIGNALS_PER_DIRECTION <= signals
     if keeps_rows := sample.cores is None and (sample.rows.shape[1] < signals or are_few):
         matrix, y = sample.loose_rows(fill, label_mean)
-        yz, sums, squares = y @ matrix, np.matvec(y, y[:, 0]), np.vecdot(y, y)
+        yz, sums, squares = y @ matrix, *label_sums(y)
         variances, ones = np.einsum("bnp,bnp->bp", matrix, matrix), y[:, 0].copy()
     else:
         matrix, yz, sums, squares = sample.products(fill, label_mean)

@@ -84,8 +84,13 @@ class Sample(NamedTuple):
         return blocks
 
 
+def label_sums(y: Floats) -> tuple[Floats, Floats]:
+    """`y` and `yy`, as in `Moments`, from the Yᵀ of `loose_rows`."""
+    return np.matvec(y, y[:, 0]), np.vecdot(y, y)
+
+
 def _products(z: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    return z.mT @ z, y @ z, np.matvec(y, y[:, 0]), np.vecdot(y, y)
+    return z.mT @ z, y @ z, *label_sums(y)
 
 
 @compiled
