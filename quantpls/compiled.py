@@ -44,5 +44,5 @@ def compiled(function: Function, reorder: bool = False) -> Function:
 
 
 def reordered(function: Function) -> Function:
-    """As `compiled`, but free to add in any order. Not for code that subtracts nearly equal values."""
+    """As `compiled`, but free to add in any order, so not for taking an anchor off large values."""
     return compiled(function, reorder=True)

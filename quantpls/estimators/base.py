@@ -133,6 +133,7 @@ class ComponentEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.explained_variance_ = explained * (correction * unit) ** 2
         self.explained_variance_ratio_ = divide(explained, training.total_variance[0])
         self.y_explained_variance_ratio_ = divide(found.explained[0], training.label_variances)
+        # The solver may still hold these very rows, centred and scaled.
         if training.rows is not None and rows.weights is None and len(usable) == len(rows):
             self.x_scores_ = (self.x_rotations_.T * (np.sqrt(total) * unit) @ training.rows[0]).T
         else:
